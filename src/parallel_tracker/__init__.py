@@ -1,0 +1,8 @@
+"""Single-object tracking with ParallelTracker. Needs neither ROS nor PyTorch."""
+
+from parallel_tracker.box import Box
+from parallel_tracker.errors import TrackerError
+from parallel_tracker.result import Result, State
+from parallel_tracker.tracker import Tracker
+
+__all__ = ["Box", "Result", "State", "Tracker", "TrackerError"]

@@ -1,0 +1,34 @@
+"""What all of the project's commands share: checked numbers and one-line errors."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from parallel_tracker.errors import TrackerError
+
+
+@contextmanager
+def reported_errors(program: str) -> Iterator[None]:
+    """Exit with one line, and no traceback, on an error that the user can fix."""
+    try:
+        yield
+    except (TrackerError, OSError) as error:
+        sys.exit(f"{program}: error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+
+
+def at_least(minimum: float) -> Callable[[str], float]:
+    """An argparse type for a number of `minimum`'s own type."""
+
+    def number(text: str) -> float:
+        value = type(minimum)(text)
+        if not value >= minimum:
+            raise argparse.ArgumentTypeError(f"must be at least {minimum}, not {text}")
+        return value
+
+    return number

@@ -1,0 +1,24 @@
+"""The tracker's settings as command-line options."""
+
+from __future__ import annotations
+
+import argparse
+
+from parallel_tracker.settings import SETTINGS
+from parallel_tracker.tracker import Tracker
+
+
+def add_tracker_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("tracker")
+    for name, setting in SETTINGS.items():
+        group.add_argument(
+            f"--{name.replace('_', '-')}",
+            type=type(setting.default),
+            default=setting.default,
+            metavar=name.split("_")[-1].upper(),
+            help=setting.description + (" (default: %(default)s)" if setting.default else ""),
+        )
+
+
+def make_tracker(arguments: argparse.Namespace) -> Tracker:
+    return Tracker(**{name: getattr(arguments, name) for name in SETTINGS})

@@ -1,0 +1,116 @@
+"""Crop geometry, shared by tracking and training.
+
+Coordinates are continuous: pixel (i, j) covers [i, i + 1) x [j, j + 1).
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from parallel_tracker.box import Box
+from parallel_tracker.frames import Image
+
+# The paper's crops cover 4 and 25 times the box's area, so a target measures 64 px in both.
+TEMPLATE_SIZE = 128
+TEMPLATE_CONTEXT = 2.0
+SEARCH_SIZE = 320
+SEARCH_CONTEXT = 5.0
+# The network has one token per cell of a crop.
+CELL_SIZE = 16
+# Near ImageNet's mean, so the area outside the frame is about zero once normalised.
+PADDING = 114
+
+
+class Window(NamedTuple):
+    """A square of the frame, in frame pixels, and the size of the crop it becomes."""
+
+    left: float
+    top: float
+    side: float
+    size: int
+
+    @classmethod
+    def around(cls, box: Box, context: float, size: int) -> Window:
+        """The window centred on `box` whose side is `context` times the box's scale."""
+        side = context * box.scale
+        centre_x, centre_y = box.centre
+        return cls(centre_x - side / 2, centre_y - side / 2, side, size)
+
+    @property
+    def step(self) -> float:
+        """Frame pixels per crop pixel."""
+        return self.side / self.size
+
+    def to_crop(self, box: Box) -> Box:
+        return box.shifted(-self.left, -self.top).scaled(1 / self.step)
+
+    def to_frame(self, box: Box) -> Box:
+        return box.scaled(self.step).shifted(self.left, self.top)
+
+
+def crop(frame: Image, window: Window, out: Image | None = None) -> Image:
+    """Resample `window` into a [size, size, 3] image, reading only the pixels under it."""
+    if out is None:
+        out = np.empty((window.size, window.size, 3), np.uint8)
+    step = window.step
+    columns, source_columns = _spans(window.left, step, window.size, frame.shape[1])
+    rows, source_rows = _spans(window.top, step, window.size, frame.shape[0])
+    inside = out[rows, columns]
+    if inside.shape != out.shape:
+        out.fill(PADDING)
+    if inside.size == 0:
+        return out
+
+    source, reduction = _low_pass(frame[source_rows, source_columns], step)
+    # OpenCV puts a pixel's centre on the integer, hence the half pixels.
+    first_x = (window.left + (columns.start + 0.5) * step - source_columns.start) / reduction - 0.5
+    first_y = (window.top + (rows.start + 0.5) * step - source_rows.start) / reduction - 0.5
+    cv2.warpAffine(
+        source,
+        np.array([[step / reduction, 0, first_x], [0, step / reduction, first_y]]),
+        (inside.shape[1], inside.shape[0]),
+        dst=inside,
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return out
+
+
+def crop_template(frame: Image, box: Box) -> Image:
+    """A [128, 128, 4] template: BGR, and a fourth channel that is 255 inside the box."""
+    window = Window.around(box, TEMPLATE_CONTEXT, TEMPLATE_SIZE)
+    template = cv2.cvtColor(crop(frame, window), cv2.COLOR_BGR2BGRA)
+    left, top, right, bottom = (max(round(edge), 0) for edge in window.to_crop(box).corners)
+    template[..., 3] = 0
+    template[top:bottom, left:right, 3] = 255
+    return template
+
+
+def _spans(origin: float, step: float, size: int, extent: int) -> tuple[slice, slice]:
+    """Along one axis: the crop pixels centred inside the frame, and the frame pixels they read."""
+    first = min(max(math.ceil(-origin / step - 0.5), 0), size)
+    last = min(max(math.ceil((extent - origin) / step - 0.5), 0), size)
+    filter_reach = 2 * max(step, 1.0)
+    start = max(math.floor(origin + first * step - filter_reach), 0)
+    stop = min(math.ceil(origin + last * step + filter_reach), extent)
+    return slice(first, last), slice(start, stop)
+
+
+def _low_pass(source: Image, step: float) -> tuple[Image, int]:
+    """Remove detail finer than `step` pixels. Also returns the factor the image shrank by.
+
+    Halving and a three-tap blur are vectorised in OpenCV; an arbitrary area resize is not.
+    """
+    reduction = 1
+    while step >= 2 * reduction and min(source.shape[:2]) > 1:
+        source = cv2.resize(source, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        reduction *= 2
+    remaining = step / reduction
+    if remaining > 1:
+        sigma = math.sqrt(remaining**2 - 1) / 2
+        source = cv2.GaussianBlur(source, (3, 3), sigma, borderType=cv2.BORDER_REPLICATE)
+    return source, reduction

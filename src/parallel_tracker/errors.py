@@ -1,0 +1,41 @@
+"""Errors that a user can cause and fix. Each message is one line that names the cause."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class TrackerError(Exception):
+    """Base of every error that the commands and the node report without a traceback."""
+
+
+class BoxError(TrackerError, ValueError):
+    """A box is malformed, empty, not finite or outside the image."""
+
+
+class FrameError(TrackerError, ValueError):
+    """An image cannot be tracked in."""
+
+
+class SettingError(TrackerError, ValueError):
+    """An option has a value that it cannot take."""
+
+
+class ModelError(TrackerError):
+    """A model folder or checkpoint is missing, damaged or too new."""
+
+
+class SourceError(TrackerError):
+    """A video, image folder, bag or box file cannot be read."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Name the install command when an optional dependency is missing."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise TrackerError(
+            f"{sys.executable} lacks {error.name}: in the project's folder, "
+            f"run pip install '.[{extra}]'"
+        ) from None

@@ -1,0 +1,1 @@
+"""Tracking a live stream, whose frames and targets arrive on other threads."""

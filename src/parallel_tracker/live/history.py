@@ -1,0 +1,50 @@
+"""Recent frames, so that a box drawn over a slow link starts on the frame it was drawn on."""
+
+from __future__ import annotations
+
+from collections import deque
+
+from parallel_tracker.errors import BoxError
+from parallel_tracker.frames import Frame
+
+SPAN_NS = 2 * 10**9
+MAX_BYTES = 100 * 10**6
+# A stamp a little past the newest frame belongs to one that is still on its way here.
+MAX_LEAD_NS = 5 * 10**8
+
+
+class History:
+    """The last two seconds, thinned to fit in memory. The newest frame is always there."""
+
+    def __init__(self) -> None:
+        self._frames: deque[Frame] = deque()
+
+    def add(self, frame: Frame) -> None:
+        frames = self._frames
+        spacing_ns = SPAN_NS * frame.image.nbytes / MAX_BYTES
+        if frames and frame.stamp_ns <= frames[-1].stamp_ns:
+            frames.clear()
+        if len(frames) > 1 and frames[-1].stamp_ns - frames[-2].stamp_ns < spacing_ns:
+            frames.pop()
+        frames.append(frame)
+        while frame.stamp_ns - frames[0].stamp_ns > SPAN_NS:
+            frames.popleft()
+
+    def since(self, stamp_ns: int) -> list[Frame]:
+        """The frame nearest to a stamp, and those after it. Zero means the newest."""
+        frames = list(self._frames)
+        if not frames:
+            raise BoxError("no image has arrived yet, so there is nothing to place the box on")
+        age_ns = frames[-1].stamp_ns - stamp_ns if stamp_ns else 0
+        if age_ns > SPAN_NS:
+            raise BoxError(
+                f"the box's frame is {age_ns / 1e9:.1f} s old; only {SPAN_NS / 1e9:g} s are kept"
+            )
+        if -age_ns > MAX_LEAD_NS:
+            raise BoxError(
+                f"the box's stamp is {-age_ns / 1e9:.1f} s after the newest image's; "
+                "use that image's stamp, or zero"
+            )
+        drawn_ns = frames[-1].stamp_ns - age_ns
+        nearest = min(range(len(frames)), key=lambda index: abs(frames[index].stamp_ns - drawn_ns))
+        return frames[nearest:]

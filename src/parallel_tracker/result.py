@@ -1,0 +1,23 @@
+"""What the tracker says about a frame."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import NamedTuple
+
+from parallel_tracker.box import Box
+
+
+class State(Enum):
+    TRACKING = "TRACKING"
+    """The target is seen."""
+    COASTING = "COASTING"
+    """The target is briefly unseen, and the box is a prediction."""
+    LOST = "LOST"
+    """The box is only the last known place, and the tracker is searching."""
+
+
+class Result(NamedTuple):
+    box: Box
+    confidence: float
+    state: State

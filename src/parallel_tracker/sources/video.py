@@ -1,0 +1,39 @@
+"""Frames of a video file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import av
+import numpy as np
+
+from parallel_tracker.errors import SourceError
+from parallel_tracker.frames import Image
+from parallel_tracker.sources.record import Record
+
+
+def read_video(path: Path) -> Iterator[Record]:
+    try:
+        # An absolute path, or FFmpeg would take the "12:" of "12:30.mp4" for a protocol.
+        with av.open(str(path.absolute()), metadata_errors="replace") as container:
+            if not container.streams.video:
+                raise SourceError(f"{path} has no video stream")
+            stream = container.streams.video[0]
+            origin = stream.start_time or 0
+            for index, frame in enumerate(container.decode(stream)):
+                if frame.pts is None or frame.time_base is None:  # A bare H.264 stream.
+                    seconds = index / (stream.guessed_rate or 30)
+                else:
+                    seconds = (frame.pts - origin) * frame.time_base
+                time_ns = round(seconds * 10**9)
+                yield Record(time_ns, time_ns, partial(_upright, frame))
+    except av.FFmpegError as error:
+        raise SourceError(f"cannot read {path} as a video: {error.strerror}") from None
+
+
+def _upright(frame: av.VideoFrame) -> Image:
+    """The picture as a player shows it, which is what users draw their box on."""
+    pixels = frame.to_ndarray(format="bgr24")
+    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
