@@ -1,0 +1,1 @@
+"""Training pairs from labelled clips, labelled stills and cut-out objects."""

@@ -1,0 +1,62 @@
+"""The localisation heads: the paper's corner head (section 3.2) and a dense head.
+
+Both read search features [B, C, side, side]. Boxes are left, top, right, bottom in crop pixels.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from parallel_tracker.crops import CELL_SIZE
+from parallel_tracker_training.network.layers import conv_tower, to_tokens
+
+
+def cell_centres(side: int, device: torch.device) -> Tensor:
+    """[side * side, 2]: x and y of each cell's centre, in crop pixels."""
+    along = (torch.arange(side, device=device) + 0.5) * CELL_SIZE
+    return torch.cartesian_prod(along, along).flip(1)
+
+
+class CornerHead(nn.Module):
+    """Each corner is the expectation of a softmax over the cells. Corners can cross."""
+
+    def __init__(self, width: int, tower_widths: tuple[int, ...]) -> None:
+        super().__init__()
+        self.top_left = conv_tower(width, tower_widths, 1)
+        self.bottom_right = conv_tower(width, tower_widths, 1)
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Boxes [B, 4]."""
+        logits = torch.cat([self.top_left(features), self.bottom_right(features)], 1)
+        centres = cell_centres(features.shape[-1], features.device)
+        return (logits.flatten(2).float().softmax(-1) @ centres).flatten(1)
+
+
+class DenseHead(nn.Module):
+    """Every cell says how likely it is the target's centre and where the box would then be.
+
+    Between two lookalikes it has two peaks, where the corner head would span both.
+    """
+
+    def __init__(self, width: int, tower_widths: tuple[int, ...]) -> None:
+        super().__init__()
+        self.tower = conv_tower(width, tower_widths, 5)
+        with torch.no_grad():
+            # Starts at "probably background" and at the 64 px box that crops are scaled to.
+            self.tower[-1].get_parameter("bias").copy_(torch.tensor([-3.0, 1, 1, 1, 1]))
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """Centre logits [B, N] and boxes [B, N, 4]."""
+        outputs = to_tokens(self.tower(features)).float()
+        centres = cell_centres(features.shape[-1], features.device)
+        reach = 2 * CELL_SIZE * outputs[..., 1:]
+        return outputs[..., 0], torch.cat([centres - reach[..., :2], centres + reach[..., 2:]], -1)
+
+    def locate(self, features: Tensor, motion_prior: Tensor | None) -> Tensor:
+        """Boxes [B, 4] at the peak of the logits plus `motion_prior`, a log-weight per cell."""
+        logits, boxes = self(features)
+        centres = cell_centres(features.shape[-1], features.device)
+        peak = centres[(logits if motion_prior is None else logits + motion_prior).argmax(1)]
+        # Averaging the 3x3 cells at the peak steadies the box as it crosses from cell to cell.
+        far = (centres - peak[:, None]).abs().amax(-1) > 1.5 * CELL_SIZE
+        weights = logits.masked_fill(far, -1e4).softmax(1)
+        return (weights[:, None] @ boxes)[:, 0]

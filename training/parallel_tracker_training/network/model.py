@@ -1,0 +1,77 @@
+"""The whole network (Figure 1), split into a template side and a per-frame side."""
+
+import torch
+from torch import Tensor, nn
+
+from parallel_tracker_training.network.heads import CornerHead, DenseHead
+from parallel_tracker_training.network.layers import to_grid
+from parallel_tracker_training.network.paper_embedding import PaperEmbedding
+from parallel_tracker_training.network.presets import Preset
+from parallel_tracker_training.network.psh import ScoreHead
+from parallel_tracker_training.network.tpkm import KnowledgeMerger
+from parallel_tracker_training.network.trunk_embedding import MobileTrunk, TrunkEmbedding
+
+IMAGENET_MEAN_RGB = (123.675, 116.28, 103.53)
+IMAGENET_STD_RGB = (58.395, 57.12, 57.375)
+
+
+class ParallelTracker(nn.Module):
+    """Takes uint8 crops as `parallel_tracker.crops` makes them."""
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, preset: Preset, pretrained_trunk: bool = False) -> None:
+        super().__init__()
+        self.preset = preset
+        width = preset.width
+        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN_RGB)[:, None, None], False)
+        self.register_buffer("std", torch.tensor(IMAGENET_STD_RGB)[:, None, None], False)
+        self.embedding: PaperEmbedding | TrunkEmbedding = (
+            TrunkEmbedding(MobileTrunk(preset.trunk, pretrained_trunk), preset)
+            if preset.trunk
+            else PaperEmbedding(width)
+        )
+        self.tpkm = nn.ModuleList(
+            KnowledgeMerger(width, preset.heads, preset.mlp_ratio)
+            for _ in range(preset.merge_blocks)
+        )
+        self.norm = nn.LayerNorm(width)
+        self.corner_head = CornerHead(width, preset.corner_widths)
+        self.dense_head = DenseHead(width, preset.dense_widths) if preset.dense_widths else None
+        self.psh = ScoreHead(width, preset.heads)
+
+    def encode_templates(self, templates: Tensor, pairs: Tensor | None = None) -> list[Tensor]:
+        """Templates [T, 128, 128, 4] to the memory that `merge` reads.
+
+        `pairs` [B, 2] indexes each sample's first and online template, so that one which is
+        used twice is embedded once. By default templates 0 and 1 are the only pair.
+        """
+        planes = templates.float().permute(0, 3, 1, 2)
+        cells, masks = self._patches(planes), planes[:, 3] / 255
+        cells, masks = (cells[None], masks[None]) if pairs is None else (cells[pairs], masks[pairs])
+        return self.embedding.templates(cells[:, 0], cells[:, 1], masks)
+
+    def merge(self, search: Tensor, memory: list[Tensor]) -> Tensor:
+        """Search regions [B, S, S, 3] to target-aware features [B, C, S / 16, S / 16]."""
+        pixels = self._patches(search.float().permute(0, 3, 1, 2))
+        groups = [*memory[:3], self.embedding.search(pixels, *memory[3:])]
+        for block in self.tpkm:
+            groups = block(groups, search_only=block is self.tpkm[-1])
+        return to_grid(self.norm(groups[0]))
+
+    def forward(
+        self, search: Tensor, memory: list[Tensor], motion_prior: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Boxes [B, 4] as corners in crop pixels, and PSH's logits [B] for those boxes."""
+        features = self.merge(search, memory)
+        if self.dense_head is None:
+            boxes = self.corner_head(features)
+        else:
+            boxes = self.dense_head.locate(features, motion_prior)
+        return boxes, self.psh(features, boxes, memory[1])
+
+    def _patches(self, planes: Tensor) -> Tensor:
+        images = (planes[:, [2, 1, 0]] - self.mean) / self.std
+        # Convolutions train fastest channels-last on a CPU and on tensor cores.
+        return self.embedding.patches(images.contiguous(memory_format=torch.channels_last))

@@ -1,0 +1,81 @@
+"""Blocks 1 and 2 of Table 1, and the patch embedding of block 3."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from parallel_tracker_training.network.layers import conv_bn_relu, to_grid, to_tokens
+from parallel_tracker_training.network.pem import PriorExtractor
+from parallel_tracker_training.network.tpm import TemplateEnhancer
+
+
+class StageShape(NamedTuple):
+    width: int
+    heads: int
+    depth: int
+
+
+STAGES = (StageShape(96, heads=1, depth=3), StageShape(128, heads=4, depth=4))
+PIXEL_MLP_RATIO = 8
+PRIOR_MLP_RATIO = 4
+STEM_WIDTH = 64
+
+
+class Stage(nn.Module):
+    """TPM blocks at one stride, then the step to the next stride and width."""
+
+    def __init__(self, shape: StageShape, next_width: int) -> None:
+        super().__init__()
+        self.blocks = nn.ModuleList(
+            TemplateEnhancer(shape.width, shape.heads, PIXEL_MLP_RATIO, PRIOR_MLP_RATIO)
+            for _ in range(shape.depth)
+        )
+        self.patches = conv_bn_relu(shape.width, next_width, stride=2)
+        self.widen = nn.Sequential(nn.LayerNorm(shape.width), nn.Linear(shape.width, next_width))
+
+    def templates(self, priors: Tensor, first: Tensor, online: Tensor) -> list[Tensor]:
+        """Priors and templates for the next stage, then each block's priors [B, depth, 16, C]."""
+        history = []
+        for block in self.blocks:
+            priors, first, online = block(priors, first, online)
+            history.append(priors)
+        return [self.widen(priors), *map(self._halve, (first, online)), torch.stack(history, 1)]
+
+    def search(self, pixels: Tensor, history: Tensor) -> Tensor:
+        for block, priors in zip(self.blocks, history.unbind(1), strict=True):
+            pixels = block.enhance(pixels, priors)  # type: ignore[operator]
+        return self._halve(pixels)
+
+    def _halve(self, pixels: Tensor) -> Tensor:
+        return to_tokens(self.patches(to_grid(pixels)))
+
+
+class PaperEmbedding(nn.Module):
+    """Images to stride-16 tokens through PEM and seven TPM blocks."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        # The stem of Dual-ViT, which the paper starts from. With the single 7x7 layer that
+        # the text describes, the network falls 14 % short of Table 1's multiply-adds.
+        self.stem = nn.Sequential(
+            conv_bn_relu(3, STEM_WIDTH, kernel=7, stride=2),
+            conv_bn_relu(STEM_WIDTH, STEM_WIDTH),
+            conv_bn_relu(STEM_WIDTH, STEM_WIDTH),
+            conv_bn_relu(STEM_WIDTH, STAGES[0].width, stride=2),
+        )
+        self.pem = PriorExtractor(STAGES[0].width)
+        self.stage1 = Stage(STAGES[0], STAGES[1].width)
+        self.stage2 = Stage(STAGES[1], width)
+
+    def patches(self, images: Tensor) -> Tensor:
+        return to_tokens(self.stem(images))
+
+    def templates(self, first: Tensor, online: Tensor, masks: Tensor) -> list[Tensor]:
+        """[priors, first, online], then the priors of stages 1 and 2. The paper uses no masks."""
+        *tokens, history1 = self.stage1.templates(self.pem(first), first, online)
+        *tokens, history2 = self.stage2.templates(*tokens)
+        return [*tokens, history1, history2]
+
+    def search(self, pixels: Tensor, history1: Tensor, history2: Tensor) -> Tensor:
+        return self.stage2.search(self.stage1.search(pixels, history1), history2)

@@ -1,0 +1,40 @@
+"""The two sizes of the network. A checkpoint stores its own copy of these numbers."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    trunk: str | None
+    """The timm network that embeds patches, or None for stages 1 and 2 of Table 1."""
+    width: int
+    heads: int
+    mlp_ratio: int
+    merge_blocks: int
+    corner_widths: tuple[int, ...]
+    dense_widths: tuple[int, ...]
+    """Empty where there is no dense head."""
+
+
+PAPER = Preset(
+    name="paper",
+    trunk=None,
+    width=320,
+    heads=10,
+    mlp_ratio=4,
+    merge_blocks=15,
+    corner_widths=(384, 192, 96, 48),
+    dense_widths=(),
+)
+ONBOARD = Preset(
+    name="onboard",
+    trunk="mobilenetv3_large_100.ra_in1k",
+    width=96,
+    heads=2,
+    mlp_ratio=2,
+    merge_blocks=3,
+    corner_widths=(16, 16, 16, 16),
+    dense_widths=(64, 48),
+)
+PRESETS = {preset.name: preset for preset in (ONBOARD, PAPER)}

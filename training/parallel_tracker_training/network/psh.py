@@ -1,0 +1,51 @@
+"""PSH, the parallel scoring prediction head (section 3.2, Figure 3)."""
+
+import torch
+from torch import Tensor, nn
+
+from parallel_tracker.crops import CELL_SIZE
+from parallel_tracker_training.network.layers import CrossAttention, channel_attention
+
+SAMPLES_PER_SIDE = 4
+
+
+def sample_box(features: Tensor, boxes: Tensor) -> Tensor:
+    """Bilinear 4x4 samples [B, 16, C] of features [B, C, side, side] inside boxes [B, 4]."""
+    side = features.shape[-1]
+    fractions = (torch.arange(SAMPLES_PER_SIDE, device=boxes.device) + 0.5) / SAMPLES_PER_SIDE
+    start, end = (boxes[..., None] / CELL_SIZE - 0.5).chunk(2, 1)
+    places = (start + fractions * (end - start)).clamp(0, side - 1)
+    # Interpolation as a matrix product, which every engine runs well.
+    weights = (1 - (places[..., None] - torch.arange(side, device=boxes.device)).abs()).relu()
+    per_cell = weights[:, 1, :, None, :, None] * weights[:, 0, None, :, None, :]
+    return per_cell.flatten(3).flatten(1, 2) @ features.flatten(2).transpose(1, 2)
+
+
+class ScoreHead(nn.Module):
+    """How likely a box holds the target of the first template, as logits [B]."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.token = nn.Parameter(0.02 * torch.randn(1, 1, width))
+        self.box_attention = CrossAttention(width, heads)
+        self.template_attention = CrossAttention(width, heads)
+        self.channel_query_key = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 2 * width))
+        self.mlp = nn.Sequential(
+            nn.LayerNorm(width),
+            nn.Linear(width, width),
+            nn.ReLU(),
+            nn.Linear(width, width),
+            nn.ReLU(),
+            nn.Linear(width, 1),
+        )
+
+    def forward(self, features: Tensor, boxes: Tensor, template: Tensor) -> Tensor:
+        """Search features [B, C, side, side], boxes [B, 4], first template tokens [B, N, C]."""
+        inside = sample_box(features, boxes)
+        token = self.token.expand(len(boxes), -1, -1)
+        token = token + self.box_attention(token, inside)
+        query, key = self.channel_query_key(torch.cat([inside, template], 1)).chunk(2, -1)
+        by_position = self.template_attention(token, template)
+        by_channel = channel_attention(query, key, token, self.heads)
+        return self.mlp(token + by_position + by_channel).flatten()

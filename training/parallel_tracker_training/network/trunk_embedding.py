@@ -1,0 +1,84 @@
+"""The `onboard` embedding: a pretrained convolutional trunk, with PEM and TPM on the templates."""
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from parallel_tracker.crops import CELL_SIZE, TEMPLATE_SIZE
+from parallel_tracker_training.network.layers import to_tokens
+from parallel_tracker_training.network.pem import PriorExtractor
+from parallel_tracker_training.network.presets import Preset
+from parallel_tracker_training.network.tpm import TemplateEnhancer
+
+TEMPLATE_CELLS = (TEMPLATE_SIZE // CELL_SIZE) ** 2
+# What a template cell outside the box counts for in the correlation: context helps, a little.
+BACKGROUND_WEIGHT = 0.3
+
+
+class MobileTrunk(nn.Module):
+    """A timm MobileNet cut at stride 16: images [B, 3, H, W] to its stride 8 and 16 features."""
+
+    def __init__(self, name: str, pretrained: bool) -> None:
+        super().__init__()
+        source = timm.create_model(name, pretrained=pretrained, features_only=True)
+        levels = {level["reduction"]: level for level in source.feature_info.get_dicts()}
+        end4, end8, end16 = (levels[stride]["stage"] for stride in (4, 8, 16))
+        self.widths = levels[8]["num_chs"], levels[16]["num_chs"]
+        self.to_stride4 = nn.Sequential(
+            source.conv_stem, source.bn1, source.act1, *source.blocks[:end4]
+        )
+        self.to_stride8 = source.blocks[end4:end8]
+        self.to_stride16 = source.blocks[end8:end16]
+        # Edge and colour filters need no tuning, and their backward pass is the dearest.
+        self.to_stride4.requires_grad_(False)
+        self.to_stride8.requires_grad_(False)
+        self.eval()
+
+    def train(self, mode: bool = True) -> "MobileTrunk":
+        """Keep ImageNet's batch statistics: those of templates and search regions differ."""
+        return super().train(False)
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        fine = self.to_stride8(self.to_stride4(images))
+        return fine, self.to_stride16(fine)
+
+
+class TrunkEmbedding(nn.Module):
+    """Images to stride-16 tokens. Search tokens also carry their likeness to each template cell."""
+
+    def __init__(self, trunk: MobileTrunk, preset: Preset) -> None:
+        super().__init__()
+        width = preset.width
+        self.trunk = trunk
+        self.from_fine = nn.Conv2d(trunk.widths[0], width, 2, stride=2)
+        self.from_coarse = nn.Conv2d(trunk.widths[1], width, 1)
+        self.norm = nn.LayerNorm(width)
+        self.cell_codes = nn.Parameter(0.02 * torch.randn(2, TEMPLATE_CELLS, width))
+        self.target_code = nn.Parameter(0.5 * torch.randn(width))
+        self.pem = PriorExtractor(width)
+        self.tpm = TemplateEnhancer(width, preset.heads, preset.mlp_ratio, preset.mlp_ratio)
+        self.from_correlation = nn.Linear(2 * TEMPLATE_CELLS, width)
+        with torch.no_grad():
+            # Coarse features tolerate a shift of half a cell and fine ones do not, so they lead.
+            self.from_fine.weight.mul_(0.3)
+            self.from_correlation.weight.mul_(6)
+
+    def patches(self, images: Tensor) -> Tensor:
+        fine, coarse = self.trunk(images)
+        return self.norm(to_tokens(self.from_fine(fine) + self.from_coarse(coarse)))
+
+    def templates(self, first: Tensor, online: Tensor, masks: Tensor) -> list[Tensor]:
+        """[priors, first, online], then correlation kernels [B, C, 128].
+
+        `masks` [B, 2, 128, 128] is 1 inside each template's box.
+        """
+        cells = torch.stack([first, online], 1)
+        coverage = functional.avg_pool2d(masks, CELL_SIZE).flatten(2)[..., None]
+        weights = BACKGROUND_WEIGHT + (1 - BACKGROUND_WEIGHT) * coverage
+        kernels = (functional.normalize(cells, dim=-1) * weights).flatten(1, 2).transpose(1, 2)
+        first, online = (cells + self.cell_codes + coverage * self.target_code).unbind(1)
+        return [*self.tpm(self.pem(first), first, online), kernels]
+
+    def search(self, pixels: Tensor, kernels: Tensor) -> Tensor:
+        return pixels + self.from_correlation(functional.normalize(pixels, dim=-1) @ kernels)
