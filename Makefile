@@ -1,0 +1,46 @@
+# Every target sets up what it needs, on a sourced ROS 2 or else on the pinned ROS 2 wheels.
+
+SHELL := bash
+PYTHON ?= python3
+ACTIVATE := . scripts/activate &&
+WORKSPACE := ros2_ws/install/.built
+WORKSPACE_FILES := $(shell find launch ros2_ws/src -type f -not -name '*.pyc')
+
+# Passed through the environment, so that any file name survives the shell.
+export SOURCE BOX TOPIC
+
+.PHONY: setup demo test test-slow lint clean
+.NOTPARALLEL:
+
+setup: $(WORKSPACE)
+
+demo: setup
+	@$(ACTIVATE) ros2_ws/install/parallel_tracker_ros/lib/parallel_tracker_ros/demo \
+		--source="$$SOURCE" --box="$$BOX" --topic="$$TOPIC"
+
+test: lint
+	$(ACTIVATE) pytest
+
+test-slow: setup .venv/.development
+	$(ACTIVATE) pytest -m slow
+
+lint: setup .venv/.development
+	$(ACTIVATE) ruff check . && ruff format --check . && mypy
+
+clean:
+	rm -rf .venv ros2_ws/build ros2_ws/install ros2_ws/log
+
+.venv/.runtime: pyproject.toml ros2_ws/jazzy-wheels.txt scripts/install.py
+	$(PYTHON) scripts/install.py bags
+	@touch $@
+
+.venv/.development: .venv/.runtime
+	$(PYTHON) scripts/install.py bags training dev
+	@touch $@
+
+# colcon runs as a module so that the node gets the environment's interpreter.
+$(WORKSPACE): .venv/.runtime $(WORKSPACE_FILES)
+	@echo "Building the ROS packages"
+	@$(ACTIVATE) cd ros2_ws && mkdir -p log && { python -m colcon build --base-paths src \
+		--cmake-args -DCMAKE_BUILD_TYPE=Release &> log/make.txt || ! cat log/make.txt; }
+	@touch $@

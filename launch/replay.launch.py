@@ -1,0 +1,76 @@
+"""The tracker node on a recording. Exits at the recording's end."""
+
+from pathlib import Path
+
+from launch.actions import (
+    DeclareLaunchArgument,
+    GroupAction,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+    Shutdown,
+)
+from launch.conditions import IfCondition
+from launch.events.process import ProcessExited
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+
+from launch import LaunchContext, LaunchDescription
+
+# Not the recorded topic's name, so that a replay never feeds a live camera's subscribers.
+REPLAY_TOPIC = "replay/image"
+ARGUMENTS = {
+    "image_topic": ("", "the bag's image topic, if it has several"),
+    "start": ("0", "seconds after the first image"),
+    "end": ("inf", "seconds after the first image"),
+    "speed": ("1", "times real time; 0 for no pauses"),
+    "lockstep": ("true", "wait for the tracker after every frame, so that none is skipped"),
+    "namespace": ("", "of both nodes"),
+}
+
+
+def generate_launch_description() -> LaunchDescription:
+    tracker = IncludeLaunchDescription(
+        PythonLaunchDescriptionSource(str(Path(__file__).with_name("tracker.launch.py"))),
+        launch_arguments={"image_topic": REPLAY_TOPIC}.items(),
+    )
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("bag", description="a bag, a video or an image folder"),
+            *(
+                DeclareLaunchArgument(name, default_value=default, description=description)
+                for name, (default, description) in ARGUMENTS.items()
+            ),
+            GroupAction([tracker]),
+            OpaqueFunction(function=player),
+        ]
+    )
+
+
+def player(context: LaunchContext) -> list[Node]:
+    given = context.launch_configurations
+    lockstep = IfCondition(LaunchConfiguration("lockstep")).evaluate(context)
+    return [
+        Node(
+            package="parallel_tracker_ros",
+            executable="replay_player",
+            namespace=given["namespace"],
+            arguments=[
+                str(Path(given["bag"]).expanduser().absolute()),
+                f"--topic={given['image_topic']}",
+                *(f"--{name}={given[name]}" for name in ("start", "end", "speed")),
+                *(["--lockstep"] if lockstep else []),
+            ],
+            remappings=[("image", REPLAY_TOPIC)],
+            output="screen",
+            on_exit=finish,
+        )
+    ]
+
+
+def finish(event: ProcessExited, context: LaunchContext) -> Shutdown | None:
+    if context.is_shutdown:
+        return None
+    if event.returncode:
+        raise RuntimeError(f"the replay failed with exit code {event.returncode}")
+    return Shutdown(reason="the recording ended")

@@ -1,0 +1,9 @@
+# The node's parameters at their defaults. Copy this file and pass it as params_file:=...
+/**:
+  ros__parameters:
+    initial_bbox: ""                 # "X,Y,W,H" or [X, Y, W, H]: the target in the first frame
+    model: ""                        # a model folder; empty for the shipped model
+    engine: auto
+    threads: 1
+    template_update_interval: 200    # frames; 0 for no updates
+    template_update_threshold: 0.5

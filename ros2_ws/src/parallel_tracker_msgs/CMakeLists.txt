@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.16)
+project(parallel_tracker_msgs)
+
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(std_msgs REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Target.msg
+  msg/TrackedBox.msg
+  srv/SetTarget.srv
+  DEPENDENCIES std_msgs
+)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

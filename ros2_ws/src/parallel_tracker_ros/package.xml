@@ -1,0 +1,22 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>parallel_tracker_ros</name>
+  <version>0.1.0</version>
+  <description>The ParallelTracker node, its replay player and launch files</description>
+  <maintainer email="maintainers@parallel-tracker.example">ParallelTracker maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>parallel_tracker_msgs</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,107 @@
+"""The replay player: publishes a bag, a video or an image folder as a camera would."""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable, Iterable
+from itertools import chain
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.utilities import remove_ros_args
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from parallel_tracker.cli.running import at_least
+from parallel_tracker.cli.source_options import add_source_options, open_source
+from parallel_tracker.errors import FrameError, TrackerError
+from parallel_tracker.sources.record import Record
+from parallel_tracker_ros import topics
+from parallel_tracker_ros.messages import image_message
+from parallel_tracker_ros.running import ros_program
+
+# Long enough for the node to load a model on a small board.
+DEFAULT_TIMEOUT_S = 60.0
+POLL_S = 0.05
+# Time for the last box to reach its subscribers before launch stops the node.
+LINGER_S = 0.5
+
+
+class Player(Node):
+    def __init__(self, lockstep: bool, timeout_s: float) -> None:
+        super().__init__("replay_player")
+        self._lockstep = lockstep
+        self._timeout_s = timeout_s
+        self._last_done: Header | None = None
+        self._images = self.create_publisher(Image, topics.IMAGE, 5)
+        self._acknowledgements = self.create_subscription(
+            Header, f"{topics.NODE_NAME}/{topics.FRAME_DONE}", self._on_done, topics.FRAME_DONE_QOS
+        )
+        self._spinner = SingleThreadedExecutor()
+        self._spinner.add_node(self)
+
+    def play(self, records: Iterable[Record], speed: float) -> None:
+        """`speed` is a multiple of real time, or 0 for no pauses."""
+        listener = "the tracker" if self._lockstep else "a subscriber"
+        self._wait(self._is_heard, f"{listener} to listen to {self._images.topic_name}")
+        played, due, previous_ns = 0, time.monotonic(), None
+        for index, record in enumerate(records):
+            try:
+                message = image_message(record)
+            except FrameError as error:
+                if index == 0:  # The initial box belongs to this frame.
+                    raise
+                self.get_logger().warning(f"skipped frame {index}: {error}")
+                continue
+            if speed and previous_ns is not None:
+                # A late frame delays the rest. Catching up would send a burst.
+                due = max(due + (record.time_ns - previous_ns) / 1e9 / speed, time.monotonic())
+                time.sleep(max(due - time.monotonic(), 0))
+            previous_ns = record.time_ns
+            self._publish(message, index)
+            played += 1
+        time.sleep(LINGER_S)
+        self.get_logger().info(f"played {played} frames")
+
+    def _publish(self, message: Image, index: int) -> None:
+        self._last_done = None
+        self._images.publish(message)
+        if self._lockstep:
+            self._wait(lambda: self._last_done == message.header, f"the tracker on frame {index}")
+
+    def _on_done(self, header: Header) -> None:
+        self._last_done = header
+
+    def _is_heard(self) -> bool:
+        subscribers = self.get_subscriptions_info_by_topic(self._images.topic_name)
+        if not subscribers or self._images.get_subscription_count() == 0:
+            return False
+        # In lockstep a viewer is not enough: the node that answers must be subscribed.
+        trackers = self.get_publishers_info_by_topic(self._acknowledgements.topic_name)
+        return not self._lockstep or any(
+            (tracker.node_namespace, tracker.node_name) == (each.node_namespace, each.node_name)
+            for tracker in trackers
+            for each in subscribers
+        )
+
+    def _wait(self, is_over: Callable[[], bool], awaited: str) -> None:
+        deadline = time.monotonic() + self._timeout_s
+        while not is_over():
+            if time.monotonic() > deadline:
+                raise TrackerError(f"gave up after waiting {self._timeout_s:g} s for {awaited}")
+            self._spinner.spin_once(timeout_sec=POLL_S)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="replay_player", description=__doc__)
+    add_source_options(parser)
+    add = parser.add_argument
+    add("--speed", type=at_least(0.0), default=1.0, help="times real time; 0 for no pauses")
+    add("--lockstep", action="store_true", help="wait for the tracker after every frame")
+    add("--timeout", type=at_least(0.0), default=DEFAULT_TIMEOUT_S, help="seconds to wait for it")
+    arguments = parser.parse_args(remove_ros_args(sys.argv)[1:])
+    with ros_program(parser.prog):
+        records = open_source(arguments)
+        # Read before waiting, so that an unreadable source is reported at once.
+        first = next(records)
+        Player(arguments.lockstep, arguments.timeout).play(chain([first], records), arguments.speed)

@@ -1,0 +1,46 @@
+"""Running the node and the player as processes of their own, without `ros2 launch`."""
+
+import os
+import random
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from ament_index_python import get_package_prefix
+
+PACKAGE = "parallel_tracker_ros"
+# Linux's ephemeral ports begin above domain 101, and vehicles tend to use the low numbers.
+PRIVATE_DOMAINS = range(60, 102)
+STOP_TIMEOUT_S = 10
+
+
+def isolate_ros() -> None:
+    """Keep this process and its children on loopback, in a domain that is not the user's."""
+    in_use = os.environ.get("ROS_DOMAIN_ID")
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+        os.environ.pop(name, None)
+    os.environ["ROS_DOMAIN_ID"] = random.SystemRandom().choice(
+        [domain for domain in map(str, PRIVATE_DOMAINS) if domain != in_use]
+    )
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+
+@contextmanager
+def running(
+    executable: str, arguments: Sequence[str | Path], log: IO[str] | None = None
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """One of this package's installed programs, stopped when the block ends."""
+    path = Path(get_package_prefix(PACKAGE), "lib", PACKAGE, executable)
+    with subprocess.Popen([path, *arguments], stdout=log, stderr=log) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(STOP_TIMEOUT_S)
+            finally:
+                process.kill()

@@ -1,0 +1,62 @@
+"""A lockstep replay through the real node, with its boxes collected."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from parallel_tracker_msgs.msg import TrackedBox
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import HistoryPolicy, QoSProfile
+
+from parallel_tracker import Box, TrackerError
+from parallel_tracker_ros import topics
+from parallel_tracker_ros.processes import running
+
+POLL_S = 0.1
+START_TIMEOUT_S = 60
+
+
+class _Listener(Node):
+    def __init__(self) -> None:
+        super().__init__("replay_listener")
+        self._received: list[TrackedBox] = []
+        self._topic = f"/{topics.NODE_NAME}/{topics.BBOX}"
+        keep_all = QoSProfile(history=HistoryPolicy.KEEP_ALL)
+        self.create_subscription(TrackedBox, self._topic, self._received.append, keep_all)
+        self._spinner = SingleThreadedExecutor()
+        self._spinner.add_node(self)
+
+    def hears_tracker(self) -> bool:
+        return self.count_publishers(self._topic) > 0
+
+    def take(self) -> TrackedBox | None:
+        self._spinner.spin_once(timeout_sec=POLL_S)
+        return self._received.pop() if self._received else None
+
+    def close(self) -> None:
+        self.destroy_node()
+
+
+def replay(source: Path, box: Box, topic: str = "", speed: float = 0) -> Iterator[TrackedBox]:
+    """The messages on /tracker/bbox as they arrive. ROS must be up in this process."""
+    initial_box = "initial_bbox:=" + ",".join(map(str, box))
+    with (
+        closing(_Listener()) as listener,
+        running("tracker_node", ["--ros-args", "-p", initial_box]) as tracker,
+    ):
+        deadline = time.monotonic() + START_TIMEOUT_S
+        while not listener.hears_tracker():
+            if tracker.poll() is not None or time.monotonic() > deadline:
+                raise TrackerError("the tracker node did not start")
+            time.sleep(POLL_S)
+        options = ["--lockstep", f"--topic={topic}", f"--speed={speed}"]
+        with running("replay_player", [*options, source.absolute()]) as player:
+            while (message := listener.take()) is not None or player.poll() is None:
+                if message is not None:
+                    yield message
+                elif tracker.poll() is not None:
+                    raise TrackerError("the tracker node stopped during the replay")
+            if player.returncode:
+                raise TrackerError(f"the replay of {source} failed")

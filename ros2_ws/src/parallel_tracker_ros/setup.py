@@ -1,0 +1,27 @@
+from pathlib import Path
+
+from setuptools import setup
+
+PACKAGE = "parallel_tracker_ros"
+# `launch` is a link to the folder at the project's root.
+LAUNCH_FILES = sorted(str(path) for path in Path("launch").glob("*.*"))
+if not any(name.endswith(".launch.py") for name in LAUNCH_FILES):
+    raise SystemExit(f"no launch files in {Path('launch').resolve()}: build from a whole clone")
+
+setup(
+    name=PACKAGE,
+    version="0.1.0",
+    packages=[PACKAGE],
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+        (f"share/{PACKAGE}/launch", LAUNCH_FILES),
+    ],
+    entry_points={
+        "console_scripts": [
+            f"tracker_node = {PACKAGE}.node:main",
+            f"replay_player = {PACKAGE}.player:main",
+            f"demo = {PACKAGE}.demo:main",
+        ]
+    },
+)
