@@ -1,6 +1,7 @@
 """`parallel-tracker-export`: its arguments, which parse without PyTorch installed."""
 
 import argparse
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,6 +18,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--output", type=Path, required=True, help="the model folder")
     arguments = parser.parse_args(argv)
 
+    # The exporter warns of each optimisation that it passes over.
+    logging.disable(logging.WARNING)
     with reported_errors(parser.prog):
         with needs_extra("training"):
             from parallel_tracker_export.folder import export_model

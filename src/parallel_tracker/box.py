@@ -64,7 +64,7 @@ class Box(NamedTuple):
         return ",".join(f"{value:g}" for value in self)
 
 
-def parse_box(value: str | Iterable[float]) -> Box:
+def parse_box(value: str | Iterable[float | str]) -> Box:
     """Four numbers, or text that holds them between commas, semicolons or white space."""
     try:
         fields = re.findall(r"[^\s,;()\[\]]+", value) if isinstance(value, str) else value

@@ -70,7 +70,10 @@ def decode_message(message: Any) -> Image:
 
 def decode_compressed(data: Any, name: str) -> Image:
     """The pixels of a JPEG, PNG or other image file's bytes."""
-    image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR) if len(data) else None
+    try:
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+    except cv2.error:  # No bytes, or a header that claims an absurd size.
+        image = None
     if image is None:
         raise FrameError(f"{name} is damaged, or is not a still image such as JPEG or PNG")
     return image

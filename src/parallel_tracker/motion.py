@@ -52,7 +52,7 @@ class Motion:
     def prior(self) -> NDArray[np.float32]:
         """A log-weight for each cell of a search region centred on `box`."""
         deviation = PRIOR_DEVIATION_PX + PRIOR_GROWTH_PX_PER_S * self.unseen_s
-        return _SQUARED_DISTANCE * np.float32(-0.5 / deviation**2)
+        return np.asarray(_SQUARED_DISTANCE / (-2 * deviation**2), np.float32)
 
     def observe(self, seen: Box) -> None:
         """Take in a box that the target was seen in."""
@@ -75,13 +75,14 @@ class Motion:
             self._smooth(self.box.height, seen.height, SIZE_SMOOTHING_S),
         )
 
-    def coast(self) -> None:
+    def coast(self, hint: Box | None = None) -> None:
         """Go on without the target. The size is frozen, so a covered lens cannot grow the box."""
         self.unseen_s += self._clock.period
         if self.is_lost:
             self._velocity = (0.0, 0.0)
-        x, y = self.box.shifted(*(speed * self._clock.period for speed in self._velocity)).centre
-        self._place(x, y, self.box.width, self.box.height)
+            return
+        expected = hint or self.box.shifted(*(v * self._clock.period for v in self._velocity))
+        self._place(*expected.centre, self.box.width, self.box.height)
 
     def _smooth(self, old: float, new: float, time_constant: float) -> float:
         return new + (old - new) * math.exp(-self._clock.period / time_constant)

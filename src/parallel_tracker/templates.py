@@ -53,4 +53,5 @@ class Templates:
     def _start_window(self) -> None:
         self._frames = 0
         # A window that finds nothing better than the threshold reverts to the first template.
-        self._best, self._best_score = self.first, self._gate.threshold
+        self._best: Image = self.first
+        self._best_score: float = self._gate.threshold

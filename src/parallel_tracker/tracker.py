@@ -22,6 +22,8 @@ from parallel_tracker.templates import Gate, Templates
 # It takes a higher score to claim a target again than to keep it, so the state does not flicker.
 KEEP_CONFIDENCE = 0.3
 REGAIN_CONFIDENCE = 0.6
+# A match this faint is no sighting, but it steers a coasting box better than velocity does.
+HINT_CONFIDENCE = 0.05
 
 
 class Tracker:
@@ -64,12 +66,13 @@ class Tracker:
         if not math.isfinite(sum(corners) + confidence):
             confidence = 0.0
 
+        match = window.to_frame(Box.from_corners(*corners))
         if confidence >= (REGAIN_CONFIDENCE if motion.unseen_s else KEEP_CONFIDENCE):
-            motion.observe(window.to_frame(Box.from_corners(*corners)))
+            motion.observe(match)
             templates.offer(frame, motion.box, confidence)
             state = State.TRACKING
         else:
-            motion.coast()
+            motion.coast(hint=match if confidence >= HINT_CONFIDENCE else None)
             state = State.LOST if motion.is_lost else State.COASTING
         if templates.advance():
             self.engine.set_templates(templates.first, templates.online)

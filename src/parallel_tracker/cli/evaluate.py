@@ -11,7 +11,7 @@ from parallel_tracker.cli.tracker_options import add_tracker_options, make_track
 from parallel_tracker.evaluation.dataset import GROUND_TRUTH, find_sequences
 from parallel_tracker.evaluation.metrics import Score, mean_score, score_sequence
 from parallel_tracker.evaluation.one_pass import saved_boxes, saved_file, tracked_boxes
-from parallel_tracker.outputs import refuse_overwrite
+from parallel_tracker.outputs import check_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
         boxes_of = partial(saved_boxes, results=arguments.results)
     else:
         boxes_of = partial(tracked_boxes, tracker=make_tracker(arguments))
-    refuse_overwrite([arguments.json], inputs)
+    check_outputs([arguments.json], inputs)
 
     width = max(len("sequence"), *(len(sequence.name) for sequence in sequences))
     scores: dict[str, Score] = {}

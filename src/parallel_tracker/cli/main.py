@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Sequence
 
 from parallel_tracker.cli import evaluate, track
@@ -16,6 +17,11 @@ def main(argv: Sequence[str] | None = None) -> None:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    arguments = parser.parse_args(argv)
+    words = list(sys.argv[1:] if argv is None else argv)
+    while "--box" in words[:-1]:
+        # argparse would take a box that starts left of the image, -5,10,40,40, for an option.
+        at = words.index("--box")
+        words[at : at + 2] = [f"--box={words[at + 1]}"]
+    arguments = parser.parse_args(words)
     with reported_errors(parser.prog):
         arguments.run(arguments)

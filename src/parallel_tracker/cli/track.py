@@ -11,7 +11,7 @@ from pathlib import Path
 from parallel_tracker.box import parse_target
 from parallel_tracker.cli.source_options import add_source_options, open_source
 from parallel_tracker.cli.tracker_options import add_tracker_options, make_tracker
-from parallel_tracker.outputs import refuse_overwrite
+from parallel_tracker.outputs import check_outputs
 from parallel_tracker.outputs.table import CSV_HEADER, csv_row
 from parallel_tracker.outputs.video import AnnotatedVideo
 from parallel_tracker.sources import readable_frames, source_files
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     box = parse_target(arguments.box)
-    refuse_overwrite([arguments.output, arguments.video], source_files(arguments.source))
+    check_outputs([arguments.output, arguments.video], source_files(arguments.source))
     tracker = make_tracker(arguments)
     frames = readable_frames(open_source(arguments), report=_warn)
     # Outputs are opened only once tracking has begun, so a refusal leaves earlier ones alone.

@@ -96,7 +96,8 @@ def _pose(
 
 def _outline(width: int, height: int) -> NDArray[np.float64]:
     """A picture's four outer corners as columns, with pixel centres on the integers."""
-    return np.array([[0, width, width, 0], [0, 0, height, height], [1.5] * 4]) - 0.5
+    left, top, right, bottom = -0.5, -0.5, width - 0.5, height - 0.5
+    return np.array([[left, right, right, left], [top, top, bottom, bottom], [1, 1, 1, 1]])
 
 
 def _draw(image: Image, sprite: Image, pose: NDArray[np.float64]) -> None:

@@ -8,9 +8,12 @@ from pathlib import Path
 from parallel_tracker.errors import SettingError
 
 
-def refuse_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
-    """Raise if an output is one of the inputs, under any name, or is named twice."""
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
+    """Before any work is done: refuse outputs that cannot be made, or that are also inputs."""
     files = [output for output in outputs if output]
+    for output in files:
+        if output.is_dir() or not output.parent.is_dir():
+            raise SettingError(f"output {output} is not a file in an existing folder")
     if len({output.resolve() for output in files}) < len(files):
         raise SettingError(f"two outputs are both named {files[0]}")
     existing = [output for output in files if output.exists()]

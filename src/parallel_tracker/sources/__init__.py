@@ -57,10 +57,11 @@ def source_files(path: Path) -> list[Path]:
 def _open(path: Path, topic: str | None) -> Iterator[Record]:
     if not path.exists():
         raise SourceError(f"source {path} does not exist")
-    if visible_files(path, BAG_SUFFIXES) if path.is_dir() else path.suffix in BAG_SUFFIXES:
+    storage = visible_files(path, BAG_SUFFIXES) if path.is_dir() else []
+    if storage or path.suffix in BAG_SUFFIXES:
         with needs_extra("bags"):
             from parallel_tracker.sources.bag import read_bag
-        return read_bag(path, topic)
+        return read_bag(path, storage, topic)
     if topic:
         raise SourceError(f"{path} is not a bag, so it has no topic {topic}")
     return read_folder(path) if path.is_dir() else read_video(path)

@@ -19,11 +19,17 @@ RAW_TYPE = "sensor_msgs/msg/Image"
 COMPRESSED_TYPE = "sensor_msgs/msg/CompressedImage"
 
 
-def read_bag(path: Path, topic: str | None) -> Iterator[Record]:
-    """The images on `topic`, which may be left out if there is only one image topic."""
+def read_bag(path: Path, files: list[Path], topic: str | None) -> Iterator[Record]:
+    """The images on `topic`, which may be left out if there is only one image topic.
+
+    `files` are the storage files in `path`, if that is a folder.
+    """
+    # rosbags opens a folder by its metadata, and takes any name that ends in .bag for ROS 1.
+    whole = not files or ((path / "metadata.yaml").exists() and path.suffix != ".bag")
     try:
         # Humble's sqlite3 bags hold no message definitions.
-        with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
+        humble = get_typestore(Stores.ROS2_HUMBLE)
+        with AnyReader([path] if whole else files, default_typestore=humble) as reader:
             origin = None
             for connection, time_ns, data in reader.messages(_connections(reader, path, topic)):
                 origin = time_ns if origin is None else origin

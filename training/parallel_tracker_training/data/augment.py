@@ -1,6 +1,8 @@
 """Changes of shape, colour and image quality between two looks at one target."""
 
 import math
+from collections.abc import Sequence
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -10,6 +12,14 @@ from numpy.typing import NDArray
 from parallel_tracker.frames import Image
 
 _LEVELS = np.linspace(0, 1, 256)[:, None, None]
+
+Item = TypeVar("Item")
+
+
+def pick(rng: Generator, items: Sequence[Item], weights: Sequence[float] | None = None) -> Item:
+    if weights is None:
+        return items[int(rng.integers(len(items)))]
+    return items[rng.choice(len(items), p=np.divide(weights, sum(weights)))]
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

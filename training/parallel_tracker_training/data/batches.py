@@ -21,8 +21,10 @@ TARGET_PX = TEMPLATE_SIZE / TEMPLATE_CONTEXT
 # A template is cut from a canvas with room for a slightly misplaced box.
 TEMPLATE_SHOT = Shot(160, (80, 80), TARGET_PX)
 # Deviations, in log scale and box sizes, of the errors that a tracker feeds back to itself.
-SEARCH_SCALE_JITTER = 0.22
+SEARCH_SCALE_JITTER = 0.33
 TEMPLATE_JITTER = 0.04
+# A box that has swallowed a neighbour makes its target look small, and must shrink back.
+SEARCH_SCALE_RANGE = (0.4, 1.6)
 # The target's centre stays this far inside a search region.
 EDGE_PX = 44
 # From the air a target often has a fifth of the 64 px that it is cropped to.
@@ -87,7 +89,8 @@ def _jitter(rng: Generator, box: Box) -> Box:
 
 def _search_shot(rng: Generator, size: int) -> Shot:
     x, y = rng.uniform(EDGE_PX, size - EDGE_PX, 2)
-    return Shot(size, (x, y), TARGET_PX * math.exp(rng.normal(0, SEARCH_SCALE_JITTER)))
+    zoom = np.clip(math.exp(rng.normal(0, SEARCH_SCALE_JITTER)), *SEARCH_SCALE_RANGE)
+    return Shot(size, (x, y), TARGET_PX * float(zoom))
 
 
 def _draw_search(
@@ -106,7 +109,7 @@ def _draw_search(
 
 def _cut_at_frame_edge(rng: Generator, canvas: Image, box: Box) -> None:
     left, top, right, bottom = (max(round(edge), 0) for edge in box.corners)
-    gap = int(rng.integers(0, TARGET_PX))
+    gap = int(rng.integers(int(TARGET_PX)))
     outside = (
         canvas[:, : max(left - gap, 0)],
         canvas[: max(top - gap, 0)],

@@ -1,12 +1,10 @@
 """A training folder, and the random choice of subjects from it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
 
-import numpy as np
 from numpy.random import Generator
 
 from parallel_tracker.box import Box
@@ -14,7 +12,7 @@ from parallel_tracker.errors import SourceError
 from parallel_tracker.evaluation import dataset
 from parallel_tracker.evaluation.box_files import has_target
 from parallel_tracker.frames import Image
-from parallel_tracker_training.data.augment import log_uniform, random_pose, redress
+from parallel_tracker_training.data.augment import log_uniform, pick, random_pose, redress
 from parallel_tracker_training.data.stills import StillObject, load_cutout, load_photo, read_stills
 from parallel_tracker_training.data.subjects import Photographed, Staged, Subject
 
@@ -27,18 +25,12 @@ MIN_CUTOUT_PX = 30
 MIN_BACKGROUND_PX = 240
 MAX_ASPECT = 6.0
 # Frames either side of a moment in a clip that its looks come from.
-CLIP_REACH = 30
+CLIP_REACH = 60
 # Cutouts this close in the order of aspect ratio have much the same outline.
 LOOKALIKE_REACH = 150
+# How much a staged target changes shape: like a walker, a turning car, a bird.
+AGILITY_SHARES = {1.0: 0.5, 1.8: 0.35, 2.6: 0.15}
 CACHED_CLIPS = 64
-
-Item = TypeVar("Item")
-
-
-def pick(rng: Generator, items: Sequence[Item], weights: Sequence[float] | None = None) -> Item:
-    if weights is None:
-        return items[rng.integers(len(items))]
-    return items[rng.choice(len(items), p=np.divide(weights, sum(weights)))]
 
 
 class Catalogue:
@@ -109,7 +101,7 @@ class Catalogue:
             ],
             background_zoom=log_uniform(rng, 0.9, 3.5),
             has_shadow=rng.random() < 0.3,
-            agility=2.0 if rng.random() < 0.2 else 1.0,
+            agility=pick(rng, list(AGILITY_SHARES), list(AGILITY_SHARES.values())),
         )
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from parallel_tracker.box import Box
 from parallel_tracker.crops import PADDING, Window, crop
 from parallel_tracker.frames import Image
-from parallel_tracker_training.data.augment import random_pose
+from parallel_tracker_training.data.augment import pick, random_pose
 from parallel_tracker_training.data.paste import backdrop, paste, paste_shadow, shape_sprite
 
 # Room around a shot for the corners that rotation brings in.
@@ -44,11 +44,11 @@ class Photographed:
     mirrored: bool
 
     def draw(self, rng: Generator, shot: Shot) -> tuple[Image, Box]:
-        photo, box = self.looks[rng.integers(len(self.looks))]
+        photo, box = pick(rng, self.looks)
         # A still has no motion of its own, so it is posed harder.
         strength = 1.0 if len(self.looks) == 1 else 0.5
         flip = 0.2 * strength
-        pose = random_pose(rng, 9 * strength, 0.22 * strength, 1 - flip if self.mirrored else flip)
+        pose = random_pose(rng, 11 * strength, 0.3 * strength, 1 - flip if self.mirrored else flip)
 
         # Cut out what the pose will bring into view, at the shot's scale.
         step = box.scale / shot.scale
@@ -77,10 +77,10 @@ class Staged:
     background_zoom: float
     has_shadow: bool
     agility: float
-    """About 1 for a walker or a car, more for a bird."""
+    """Scales how far it turns and stretches between looks."""
 
     def draw(self, rng: Generator, shot: Shot) -> tuple[Image, Box]:
-        photo, place = self.backgrounds[rng.integers(len(self.backgrounds))]
+        photo, place = pick(rng, self.backgrounds)
         zoom = self.background_zoom
         canvas = backdrop(photo, place + rng.normal(0, shot.scale / zoom, 2), zoom, shot.size)
         for lookalike in self.lookalikes:
@@ -93,5 +93,5 @@ class Staged:
         return canvas, paste(canvas, sprite, shot.centre)
 
     def _sprite(self, rng: Generator, cutout: Image, scale: float) -> Image:
-        pose = random_pose(rng, 8 * self.agility**2, 0.2 * self.agility, flip=0.2)
+        pose = random_pose(rng, 8 * self.agility**2, 0.17 * self.agility, flip=0.2)
         return shape_sprite(rng, cutout, pose @ self.base_pose, scale)

@@ -1,5 +1,7 @@
 """The `onboard` embedding: a pretrained convolutional trunk, with PEM and TPM on the templates."""
 
+from typing import Any
+
 import timm
 import torch
 from torch import Tensor, nn
@@ -21,7 +23,7 @@ class MobileTrunk(nn.Module):
 
     def __init__(self, name: str, pretrained: bool) -> None:
         super().__init__()
-        source = timm.create_model(name, pretrained=pretrained, features_only=True)
+        source: Any = timm.create_model(name, pretrained=pretrained, features_only=True)
         levels = {level["reduction"]: level for level in source.feature_info.get_dicts()}
         end4, end8, end16 = (levels[stride]["stage"] for stride in (4, 8, 16))
         self.widths = levels[8]["num_chs"], levels[16]["num_chs"]

@@ -12,7 +12,7 @@ from parallel_tracker.box import parse_target, visible_target
 from parallel_tracker.evaluation.metrics import score_sequence
 from parallel_tracker.frames import image_size, stamp_ns
 from parallel_tracker.generated.flight import FRAME_COUNT, GeneratedFlight
-from parallel_tracker.outputs import refuse_overwrite
+from parallel_tracker.outputs import check_outputs
 from parallel_tracker.outputs.bag import write_bag
 from parallel_tracker.outputs.video import AnnotatedVideo
 from parallel_tracker.sources import read_source, readable_frames, source_files
@@ -60,7 +60,7 @@ def _show_generated_flight(bag: Path, video: Path) -> None:
 
 
 def _show(source: Path, box: Box, topic: str, video: Path, caption: str) -> list[Result]:
-    refuse_overwrite([video], source_files(source))
+    check_outputs([video], source_files(source))
     visible_target(box, *image_size(next(read_source(source, topic)).decode()))
 
     results = []

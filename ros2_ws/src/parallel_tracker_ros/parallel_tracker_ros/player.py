@@ -66,22 +66,24 @@ class Player(Node):
     def _publish(self, message: Image, index: int) -> None:
         self._last_done = None
         self._images.publish(message)
-        if self._lockstep:
+        # The first frame is never left to be overtaken, because the initial box is on it.
+        if self._lockstep or (index == 0 and self._tracker_listens()):
             self._wait(lambda: self._last_done == message.header, f"the tracker on frame {index}")
 
     def _on_done(self, header: Header) -> None:
         self._last_done = header
 
     def _is_heard(self) -> bool:
-        subscribers = self.get_subscriptions_info_by_topic(self._images.topic_name)
-        if not subscribers or self._images.get_subscription_count() == 0:
-            return False
-        # In lockstep a viewer is not enough: the node that answers must be subscribed.
-        trackers = self.get_publishers_info_by_topic(self._acknowledgements.topic_name)
-        return not self._lockstep or any(
+        # In lockstep a viewer is not enough.
+        matched = self._images.get_subscription_count() > 0
+        return matched and (not self._lockstep or self._tracker_listens())
+
+    def _tracker_listens(self) -> bool:
+        """Whether the node that acknowledges frames is among the subscribers."""
+        return any(
             (tracker.node_namespace, tracker.node_name) == (each.node_namespace, each.node_name)
-            for tracker in trackers
-            for each in subscribers
+            for tracker in self.get_publishers_info_by_topic(self._acknowledgements.topic_name)
+            for each in self.get_subscriptions_info_by_topic(self._images.topic_name)
         )
 
     def _wait(self, is_over: Callable[[], bool], awaited: str) -> None:

@@ -1,7 +1,7 @@
 """A lockstep replay through the real node, with its boxes collected."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 
@@ -39,7 +39,9 @@ class _Listener(Node):
         self.destroy_node()
 
 
-def replay(source: Path, box: Box, topic: str = "", speed: float = 0) -> Iterator[TrackedBox]:
+def replay(
+    source: Path, box: Box, topic: str = "", speed: float = 0
+) -> Generator[TrackedBox, None, None]:
     """The messages on /tracker/bbox as they arrive. ROS must be up in this process."""
     initial_box = "initial_bbox:=" + ",".join(map(str, box))
     with (
