@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import pytest
+
+from parallel_tracker import Box
+from parallel_tracker.frames import Frame
+from parallel_tracker.generated.flight import GeneratedFlight
+from tests.recordings import KINDS, write_recording
+
+
+@pytest.fixture(scope="session")
+def flight() -> GeneratedFlight:
+    return GeneratedFlight(640, 360)
+
+
+@pytest.fixture(scope="session")
+def frames(flight: GeneratedFlight) -> list[Frame]:
+    return list(flight.frames(24))
+
+
+@pytest.fixture(scope="session")
+def box(flight: GeneratedFlight) -> Box:
+    """The target in the first frame."""
+    return flight.box(0)
+
+
+@pytest.fixture(scope="session")
+def recordings(frames: list[Frame], tmp_path_factory: pytest.TempPathFactory) -> dict[str, Path]:
+    folder = tmp_path_factory.mktemp("recordings")
+    return {kind: write_recording(kind, folder, frames) for kind in KINDS}

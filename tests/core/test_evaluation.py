@@ -1,0 +1,59 @@
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from parallel_tracker import Tracker
+from parallel_tracker.errors import SourceError
+from parallel_tracker.evaluation.box_files import read_boxes
+from parallel_tracker.evaluation.dataset import find_sequences
+from parallel_tracker.evaluation.metrics import mean_score, overlaps, score_sequence
+from parallel_tracker.evaluation.one_pass import tracked_boxes
+from tests.recordings import shared_data
+
+ABSENT = [math.nan] * 4
+
+
+def test_scores_worked_by_hand() -> None:
+    truth = np.array([[0, 0, 30, 30], [0, 0, 30, 30], ABSENT, [0, 0, 30, 30]])
+    boxes = np.array([[0, 0, 30, 30], [10, 0, 30, 30], [0, 0, 30, 30], [50, 0, 30, 30]], float)
+    # IoU 1 is above 20 of the 21 thresholds, and IoU 0.5 is above 10.
+    assert score_sequence(boxes, truth) == pytest.approx((100 * 30 / 84, 75))
+
+
+def test_overlap_is_symmetric_and_bounded() -> None:
+    first, second = np.random.default_rng(0).uniform(1, 50, (2, 300, 4))
+    forward = overlaps(first, second)
+    assert forward == pytest.approx(overlaps(second, first))
+    assert 0 == forward.min() < forward.max() < 1
+    assert overlaps(first, first) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,2,3.5,4\nNaN,NaN,NaN,NaN\n",
+        "\ufeff1\t2\t3.5\t4\r\nnan\tnan\tnan\tnan\r\n\r\n",
+        "1 2  3.5 4 \nNaN NaN NaN NaN",
+        '"1";"2";"3.5";"4"\nNaN;NaN;NaN;NaN\n;;;\n',
+        "frame,stamp,x,y,w,h,state\n0,0.0,1,2,3.5,4,TRACKING\n1,0.1,nan,nan,nan,nan,LOST\n",
+    ],
+)
+def test_box_files_as_people_save_them(text: str, tmp_path: Path) -> None:
+    (tmp_path / "boxes.txt").write_bytes(text.encode())
+    np.testing.assert_array_equal(read_boxes(tmp_path / "boxes.txt"), [[1, 2, 3.5, 4], ABSENT])
+
+
+def test_a_bad_line_is_named(tmp_path: Path) -> None:
+    (tmp_path / "boxes.txt").write_text("1,2,3,4\n1,2,3\n")
+    with pytest.raises(SourceError, match="line 2: expected x,y,w,h, found '1,2,3'"):
+        read_boxes(tmp_path / "boxes.txt")
+
+
+@pytest.mark.slow
+def test_the_shipped_model_on_real_drone_footage() -> None:
+    tracker = Tracker()
+    sequences = find_sequences(shared_data("aerial"))
+    scores = [score_sequence(tracked_boxes(each, tracker), each.boxes) for each in sequences]
+    assert mean_score(scores).auc >= 48

@@ -1,0 +1,32 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from parallel_tracker.errors import ModelError
+from parallel_tracker.model import SHIPPED_MODEL, Model
+
+
+def test_a_copied_model_opens(tmp_path: Path) -> None:
+    folder = shutil.copytree(SHIPPED_MODEL, tmp_path / "my model")
+    assert Model.load(str(folder)) == Model(folder, "onboard", "fp32")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("model.json", None, "has no model.json"),
+        ("model.json", "{", "model.json is damaged"),
+        ("model.json", "[]", "model.json is damaged"),
+        ("model.json", '{"format_version": 99}', "upgrade parallel-tracker"),
+        ("frame.onnx", None, "frame.onnx: No such file"),
+        ("template.onnx", "cut short", "template.onnx is damaged"),
+    ],
+)
+def test_damage_is_named(tmp_path: Path, name: str, content: str | None, cause: str) -> None:
+    folder = shutil.copytree(SHIPPED_MODEL, tmp_path / "model")
+    (folder / name).unlink()
+    if content:
+        (folder / name).write_text(content)
+    with pytest.raises(ModelError, match=cause):
+        Model.load(folder)
