@@ -9,7 +9,7 @@ WORKSPACE_FILES := $(shell find launch ros2_ws/src -type f -not -name '*.pyc')
 # Passed through the environment, so that any file name survives the shell.
 export SOURCE BOX TOPIC
 
-.PHONY: setup demo test test-slow lint clean
+.PHONY: setup demo test test-slow lint clean same-ros
 .NOTPARALLEL:
 
 setup: $(WORKSPACE)
@@ -30,7 +30,11 @@ lint: setup .venv/.development
 clean:
 	rm -rf .venv ros2_ws/build ros2_ws/install ros2_ws/log
 
-.venv/.runtime: pyproject.toml ros2_ws/jazzy-wheels.txt scripts/install.py
+# Activating refuses an environment that was made for another ROS 2.
+same-ros:
+	@test ! -f .venv/bin/activate || . scripts/activate
+
+.venv/.runtime: pyproject.toml ros2_ws/jazzy-wheels.txt scripts/install.py | same-ros
 	$(PYTHON) scripts/install.py bags
 	@touch $@
 

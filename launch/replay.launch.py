@@ -59,7 +59,7 @@ def player(context: LaunchContext) -> list[Node]:
                 str(Path(given["bag"]).expanduser().absolute()),
                 f"--topic={given['image_topic']}",
                 *(f"--{name}={given[name]}" for name in ("start", "end", "speed")),
-                *(["--lockstep"] if lockstep else []),
+                "--lockstep" if lockstep else "--wait-for-tracker",
             ],
             remappings=[("image", REPLAY_TOPIC)],
             output="screen",

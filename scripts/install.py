@@ -30,6 +30,8 @@ def main() -> None:
     if not (VENV / "bin" / "pip").exists():
         run(sys.executable, "-m", "venv", *(["--system-site-packages"] if sourced else []), VENV)
     if sourced:
+        # Ubuntu 22.04's pip lets old system packages into its isolated builds.
+        pip("pip>=23.2")
         pip("colcon-core", "colcon-ros", "colcon-bash", "colcon-recursive-crawl")
     else:
         install_ros_wheels()

@@ -35,6 +35,12 @@ class Motion:
         self._frame_size = frame_size
         self._clock = Clock(stamp)
         self._velocity = (0.0, 0.0)
+        self._steady_scale = box.scale
+
+    @property
+    def search_box(self) -> Box:
+        """Where to look next. Its scale is smoothed, so one bad box cannot zoom the search."""
+        return Box.from_centre(*self.box.centre, self._steady_scale, self._steady_scale)
 
     @property
     def is_lost(self) -> bool:
@@ -48,11 +54,12 @@ class Motion:
             (width, height), (old_width, old_height) = frame_size, self._frame_size
             self.box = self.box.scaled(width / old_width, height / old_height)
             self._frame_size, self._velocity = frame_size, (0.0, 0.0)
+            self._steady_scale = self.box.scale
 
     def prior(self) -> NDArray[np.float32]:
         """A log-weight for each cell of a search region centred on `box`."""
         deviation = PRIOR_DEVIATION_PX + PRIOR_GROWTH_PX_PER_S * self.unseen_s
-        return np.asarray(_SQUARED_DISTANCE / (-2 * deviation**2), np.float32)
+        return _SQUARED_DISTANCE / np.float32(-2 * deviation**2)
 
     def observe(self, seen: Box) -> None:
         """Take in a box that the target was seen in."""
@@ -68,12 +75,8 @@ class Motion:
                 ),
             )
         self.unseen_s = 0.0
-        self._place(
-            x,
-            y,
-            self._smooth(self.box.width, seen.width, SIZE_SMOOTHING_S),
-            self._smooth(self.box.height, seen.height, SIZE_SMOOTHING_S),
-        )
+        self._place(x, y, seen.width, seen.height)
+        self._steady_scale = self._smooth(self._steady_scale, self.box.scale, SIZE_SMOOTHING_S)
 
     def coast(self, hint: Box | None = None) -> None:
         """Go on without the target. The size is frozen, so a covered lens cannot grow the box."""

@@ -34,7 +34,9 @@ class Templates:
     def __init__(self, frame: Image, box: Box, gate: Gate) -> None:
         self.first = self.online = crop_template(frame, box)
         self._gate = gate
-        self._start_window()
+        self._frames = 0
+        # A window that finds nothing better than the threshold reverts to the first template.
+        self._best, self._best_score = self.first, gate.threshold
 
     def offer(self, frame: Image, box: Box, score: float) -> None:
         """Keep this crop if it is the best so far in the current window of frames."""
@@ -47,11 +49,5 @@ class Templates:
         if self._frames != self._gate.interval:
             return False
         previous, self.online = self.online, self._best
-        self._start_window()
+        self._frames, self._best, self._best_score = 0, self.first, self._gate.threshold
         return self.online is not previous
-
-    def _start_window(self) -> None:
-        self._frames = 0
-        # A window that finds nothing better than the threshold reverts to the first template.
-        self._best: Image = self.first
-        self._best_score: float = self._gate.threshold

@@ -61,7 +61,7 @@ class Tracker:
             raise TrackerError("there is no target: call init() before update()")
         motion.advance(image_size(frame), stamp)
 
-        window = Window.around(motion.box, SEARCH_CONTEXT, SEARCH_SIZE)
+        window = Window.around(motion.search_box, SEARCH_CONTEXT, SEARCH_SIZE)
         corners, confidence = self.engine.locate(crop(frame, window, self._search), motion.prior())
         if not math.isfinite(sum(corners) + confidence):
             confidence = 0.0

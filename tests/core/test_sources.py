@@ -1,12 +1,13 @@
 import shutil
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 
 from parallel_tracker.errors import SourceError
 from parallel_tracker.frames import Frame
-from parallel_tracker.sources import read_source
+from parallel_tracker.sources import read_source, readable_frames
 from tests.recordings import KINDS, raw_fields, shared_data, write_raw_bag, write_video
 
 
@@ -53,6 +54,20 @@ def test_a_rotated_video_is_upright(frames: list[Frame], tmp_path: Path) -> None
     write_video(tmp_path / "12:30 turned.mp4", frames[:2], rotation=90)
     image = next(read_source(tmp_path / "12:30 turned.mp4")).decode()
     assert np.abs(image.astype(int) - np.rot90(frames[0].image)).mean() < 3
+
+
+def test_a_damaged_video_packet_costs_one_frame(
+    recordings: dict[str, Path], tmp_path: Path
+) -> None:
+    content = bytearray(recordings["video"].read_bytes())
+    with av.open(recordings["video"]) as container:
+        start = [packet.pos for packet in container.demux()][10]
+    content[start : start + 16] = b"\xff" * 16
+    (tmp_path / "damaged.mp4").write_bytes(content)
+    warnings: list[str] = []
+    frames = readable_frames(read_source(tmp_path / "damaged.mp4"), warnings.append)
+    assert [index for index, _ in frames] == [*range(10), *range(11, 24)]
+    assert len(warnings) == 1
 
 
 def test_several_topics_are_listed(frames: list[Frame], tmp_path: Path) -> None:

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from parallel_tracker import Box, State, Tracker, TrackerError
-from parallel_tracker.crops import crop_template
+from parallel_tracker.crops import SEARCH_CONTEXT, SEARCH_SIZE, Window, crop, crop_template
 from parallel_tracker.evaluation.metrics import overlaps
 from parallel_tracker.frames import Frame
 from parallel_tracker.generated.flight import FRAME_COUNT, GeneratedFlight
+from parallel_tracker.motion import Motion
 
 
 def test_follows_the_generated_flight_under_the_bridge(flight: GeneratedFlight, box: Box) -> None:
@@ -36,6 +37,17 @@ def test_the_default_gate_installs_the_most_confident_crop_at_frame_200(
         seen.append((image, tracker.update(image)))
     image, best = max(seen, key=lambda each: each[1].confidence)
     assert np.array_equal(tracker.templates.online, crop_template(image, best.box))
+
+
+def test_the_reported_box_is_the_one_that_psh_scored(frames: list[Frame], box: Box) -> None:
+    tracker = Tracker()
+    tracker.init(frames[0].image, box)
+    window = Window.around(box, SEARCH_CONTEXT, SEARCH_SIZE)
+    prior = Motion(box, (640, 360), None).prior()
+    corners, confidence = tracker.engine.locate(crop(frames[5].image, window), prior)
+    result = tracker.update(frames[5].image)
+    assert window.to_crop(result.box).corners == pytest.approx(corners, abs=0.01)
+    assert result.confidence == pytest.approx(confidence, abs=1e-3)
 
 
 def test_an_installed_template_reaches_the_network(frames: list[Frame], box: Box) -> None:

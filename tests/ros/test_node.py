@@ -91,6 +91,7 @@ def test_under_a_burst_the_newest_frame_wins(station: Station, frames: list[Fram
         ("model:=/nowhere", "model folder /nowhere does not exist"),
         ("initial_bbox:=1,2,0,4", "initial_bbox: box 1,2,0,4 is empty"),
         ("initial_bbox:=1,2,inf,4", "initial_bbox: box 1,2,inf,4 is not finite"),
+        ("initial_bbox:=[1, 2.5, 3, 4]", "initial_bbox"),
         ("threads:=many", "parameter threads must be int, not 'many'"),
     ],
 )
@@ -103,7 +104,8 @@ def test_a_bad_parameter_ends_the_node_with_one_line(
         running("tracker_node", ["--ros-args", "-p", parameter], file) as node,
     ):
         assert node.wait(TIMEOUT_S) == 1
-    (line,) = log.read_text().splitlines()
+    # ROS itself logs a line about a value that it cannot parse.
+    (line,) = [each for each in log.read_text().splitlines() if "[rcl]" not in each]
     assert cause in line
 
 

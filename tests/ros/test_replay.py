@@ -38,7 +38,7 @@ def test_refused_frames_and_repeated_stamps_do_not_hang_lockstep(
 
 
 def test_the_player_waits_for_its_subscriber(station: Station, recordings: dict[str, Path]) -> None:
-    with running("replay_player", [recordings["sqlite3"], "--end=0.1"]) as player:
+    with running("replay_player", [recordings["sqlite3"], "--end=0.1", "--delay=0"]) as player:
         station.wait(lambda: station.count_publishers("/image"))
         time.sleep(1)
         images = station.listen(Image, "/image")
@@ -47,11 +47,21 @@ def test_the_player_waits_for_its_subscriber(station: Station, recordings: dict[
     assert (stamp_ns(images[0].header), images[0].encoding) == (0, "rgb8")
 
 
-def test_lockstep_without_a_tracker_gives_up(
-    station: Station, recordings: dict[str, Path], capfd: pytest.CaptureFixture[str]
+def test_a_recording_that_starts_unreadable_fails(
+    frames: list[Frame], tmp_path: Path, capfd: pytest.CaptureFixture[str]
+) -> None:
+    bag = write_raw_bag(tmp_path / "bag", [raw_fields(frames[0], encoding="32FC1")])
+    with running("replay_player", [bag]) as player:
+        assert player.wait(TIMEOUT_S) == 1
+    assert "'32FC1' is not supported" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("mode", ["--lockstep", "--wait-for-tracker"])
+def test_a_viewer_does_not_stand_in_for_the_tracker(
+    mode: str, station: Station, recordings: dict[str, Path], capfd: pytest.CaptureFixture[str]
 ) -> None:
     station.listen(Image, "/image")
-    with running("replay_player", [recordings["video"], "--lockstep", "--timeout=1"]) as player:
+    with running("replay_player", [recordings["video"], mode, "--timeout=3"]) as player:
         assert player.wait(TIMEOUT_S) == 1
     assert "for the tracker to listen to /image" in capfd.readouterr().err
 

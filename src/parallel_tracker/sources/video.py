@@ -8,8 +8,9 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.container import InputContainer
 
-from parallel_tracker.errors import SourceError
+from parallel_tracker.errors import FrameError, SourceError
 from parallel_tracker.frames import Image
 from parallel_tracker.sources.record import Record
 
@@ -22,18 +23,31 @@ def read_video(path: Path) -> Iterator[Record]:
                 raise SourceError(f"{path} has no video stream")
             stream = container.streams.video[0]
             origin = stream.start_time or 0
-            for index, frame in enumerate(container.decode(stream)):
-                if frame.pts is None or frame.time_base is None:  # A bare H.264 stream.
-                    seconds = index / (stream.guessed_rate or 30)
-                else:
-                    seconds = (frame.pts - origin) * frame.time_base
-                time_ns = round(seconds * 10**9)
-                yield Record(time_ns, time_ns, partial(_upright, frame))
+            time_ns = 0
+            for index, frame in enumerate(_decode(container, stream)):
+                if frame is not None:
+                    if frame.pts is None or frame.time_base is None:  # A bare H.264 stream.
+                        seconds = index / (stream.guessed_rate or 30)
+                    else:
+                        seconds = (frame.pts - origin) * frame.time_base
+                    time_ns = round(seconds * 10**9)
+                yield Record(time_ns, time_ns, partial(_upright, frame, path))
     except av.FFmpegError as error:
         raise SourceError(f"cannot read {path} as a video: {error.strerror}") from None
 
 
-def _upright(frame: av.VideoFrame) -> Image:
+def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame | None]:
+    """None stands for a damaged packet, such as a radio link leaves. The rest still decodes."""
+    for packet in container.demux(stream):
+        try:
+            yield from stream.decode(packet)
+        except av.InvalidDataError:
+            yield None
+
+
+def _upright(frame: av.VideoFrame | None, path: Path) -> Image:
     """The picture as a player shows it, which is what users draw their box on."""
+    if frame is None:
+        raise FrameError(f"a frame of {path} is damaged")
     pixels = frame.to_ndarray(format="bgr24")
     return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))

@@ -19,7 +19,7 @@ from parallel_tracker.live.mailbox import Mailbox
 from parallel_tracker_ros import parameters, topics
 from parallel_tracker_ros.camera import CameraSubscription
 from parallel_tracker_ros.messages import box_message, box_of
-from parallel_tracker_ros.running import ros_program
+from parallel_tracker_ros.running import on_stop_signal, ros_program
 
 
 class TrackerNode(Node):
@@ -45,6 +45,8 @@ class TrackerNode(Node):
         """Serve ROS on this thread and track on another. A failure of either ends both."""
         executor = SingleThreadedExecutor()
         executor.add_node(self)
+        # No exception on a signal: one raised inside a finaliser of rclpy's would be dropped.
+        on_stop_signal(self._images.close)
         with ThreadPoolExecutor(max_workers=1) as pool:
             worker = pool.submit(self._work)
             try:

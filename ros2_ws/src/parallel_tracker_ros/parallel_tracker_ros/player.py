@@ -22,15 +22,17 @@ from parallel_tracker_ros.running import ros_program
 
 # Long enough for the node to load a model on a small board.
 DEFAULT_TIMEOUT_S = 60.0
+# DDS repeats a missed discovery message after 3 s. Until then the tracker may not know of a
+# subscriber to its boxes, which would miss the first ones.
+DEFAULT_DELAY_S = 3.5
 POLL_S = 0.05
 # Time for the last box to reach its subscribers before launch stops the node.
 LINGER_S = 0.5
 
 
 class Player(Node):
-    def __init__(self, lockstep: bool, timeout_s: float) -> None:
+    def __init__(self, timeout_s: float) -> None:
         super().__init__("replay_player")
-        self._lockstep = lockstep
         self._timeout_s = timeout_s
         self._last_done: Header | None = None
         self._images = self.create_publisher(Image, topics.IMAGE, 5)
@@ -40,17 +42,21 @@ class Player(Node):
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
 
-    def play(self, records: Iterable[Record], speed: float) -> None:
+    def wait_for_listener(self, tracker: bool) -> None:
+        """Wait for the tracker node, or else for any subscriber."""
+        listener = "the tracker" if tracker else "a subscriber"
+        self._wait(
+            lambda: self._images.get_subscription_count() and (not tracker or self._has_tracker()),
+            f"{listener} to listen to {self._images.topic_name}",
+        )
+
+    def play(self, records: Iterable[Record], speed: float, lockstep: bool) -> None:
         """`speed` is a multiple of real time, or 0 for no pauses."""
-        listener = "the tracker" if self._lockstep else "a subscriber"
-        self._wait(self._is_heard, f"{listener} to listen to {self._images.topic_name}")
         played, due, previous_ns = 0, time.monotonic(), None
         for index, record in enumerate(records):
             try:
                 message = image_message(record)
             except FrameError as error:
-                if index == 0:  # The initial box belongs to this frame.
-                    raise
                 self.get_logger().warning(f"skipped frame {index}: {error}")
                 continue
             if speed and previous_ns is not None:
@@ -58,27 +64,22 @@ class Player(Node):
                 due = max(due + (record.time_ns - previous_ns) / 1e9 / speed, time.monotonic())
                 time.sleep(max(due - time.monotonic(), 0))
             previous_ns = record.time_ns
-            self._publish(message, index)
+            self._last_done = None
+            self._images.publish(message)
+            # The first frame is never left to be overtaken, because the initial box is on it.
+            if lockstep or (index == 0 and self._has_tracker()):
+                self._wait_until_done(message.header, index)
             played += 1
         time.sleep(LINGER_S)
         self.get_logger().info(f"played {played} frames")
 
-    def _publish(self, message: Image, index: int) -> None:
-        self._last_done = None
-        self._images.publish(message)
-        # The first frame is never left to be overtaken, because the initial box is on it.
-        if self._lockstep or (index == 0 and self._tracker_listens()):
-            self._wait(lambda: self._last_done == message.header, f"the tracker on frame {index}")
+    def _wait_until_done(self, header: Header, index: int) -> None:
+        self._wait(lambda: self._last_done == header, f"the tracker on frame {index}")
 
     def _on_done(self, header: Header) -> None:
         self._last_done = header
 
-    def _is_heard(self) -> bool:
-        # In lockstep a viewer is not enough.
-        matched = self._images.get_subscription_count() > 0
-        return matched and (not self._lockstep or self._tracker_listens())
-
-    def _tracker_listens(self) -> bool:
+    def _has_tracker(self) -> bool:
         """Whether the node that acknowledges frames is among the subscribers."""
         return any(
             (tracker.node_namespace, tracker.node_name) == (each.node_namespace, each.node_name)
@@ -100,10 +101,16 @@ def main() -> None:
     add = parser.add_argument
     add("--speed", type=at_least(0.0), default=1.0, help="times real time; 0 for no pauses")
     add("--lockstep", action="store_true", help="wait for the tracker after every frame")
+    add("--wait-for-tracker", action="store_true", help="start for it alone, not for a viewer")
     add("--timeout", type=at_least(0.0), default=DEFAULT_TIMEOUT_S, help="seconds to wait for it")
+    add("--delay", type=at_least(0.0), default=DEFAULT_DELAY_S, help="further seconds to wait")
     arguments = parser.parse_args(remove_ros_args(sys.argv)[1:])
     with ros_program(parser.prog):
         records = open_source(arguments)
-        # Read before waiting, so that an unreadable source is reported at once.
+        # The initial box belongs to the first frame, so that one must be readable.
         first = next(records)
-        Player(arguments.lockstep, arguments.timeout).play(chain([first], records), arguments.speed)
+        first.decode()
+        player = Player(arguments.timeout)
+        player.wait_for_listener(tracker=arguments.lockstep or arguments.wait_for_tracker)
+        time.sleep(arguments.delay)
+        player.play(chain([first], records), arguments.speed, arguments.lockstep)

@@ -2,13 +2,14 @@
 
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import rclpy
 from rclpy.signals import SignalHandlerOptions
 
 from parallel_tracker.cli.running import reported_errors
+from parallel_tracker.errors import SettingError
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -25,22 +26,24 @@ def ros_program(name: str) -> Iterator[None]:
     between Python statements, so the program must wake now and then.
     """
     with reported_errors(name), suppress(_Stopped):
-        for number in _STOP_SIGNALS:
-            signal.signal(number, _stop)
-        rclpy.init(args=sys.argv, signal_handler_options=SignalHandlerOptions.NO)
+        on_stop_signal(_interrupt)
+        try:
+            rclpy.init(args=sys.argv, signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            raise SettingError(" ".join(str(error).split())) from None
         try:
             yield
         finally:
-            _ignore_signals()
+            # Under `ros2 launch`, Ctrl-C arrives twice.
+            for number in _STOP_SIGNALS:
+                signal.signal(number, signal.SIG_IGN)
             rclpy.shutdown()
 
 
-def _stop(*_: object) -> None:
-    # Under `ros2 launch`, Ctrl-C arrives twice.
-    _ignore_signals()
-    raise _Stopped
-
-
-def _ignore_signals() -> None:
+def on_stop_signal(action: Callable[[], None]) -> None:
     for number in _STOP_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
+        signal.signal(number, lambda *_: action())
+
+
+def _interrupt() -> None:
+    raise _Stopped
