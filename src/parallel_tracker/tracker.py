@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from parallel_tracker.box import Box, visible_target
 from parallel_tracker.crops import SEARCH_CONTEXT, SEARCH_SIZE, Window, crop
@@ -14,16 +15,17 @@ from parallel_tracker.engines import open_engine
 from parallel_tracker.errors import TrackerError
 from parallel_tracker.frames import Frame, Image, image_size
 from parallel_tracker.model import Model
-from parallel_tracker.motion import Motion
+from parallel_tracker.motion import NO_PRIOR, Motion
+from parallel_tracker.recovery import Recovery
 from parallel_tracker.result import Result, State
 from parallel_tracker.settings import DEFAULT_THREADS
 from parallel_tracker.templates import Gate, Templates
 
 # It takes a higher score to claim a target again than to keep it, so the state does not flicker.
-KEEP_CONFIDENCE = 0.3
-REGAIN_CONFIDENCE = 0.6
+KEEP_CONFIDENCE = 0.1
+REGAIN_CONFIDENCE = 0.3
 # A match this faint is no sighting, but it steers a coasting box better than velocity does.
-HINT_CONFIDENCE = 0.05
+HINT_CONFIDENCE = 0.03
 
 
 class Tracker:
@@ -43,7 +45,8 @@ class Tracker:
         self.engine = open_engine(engine, self.model, threads)
         self.templates: Templates | None = None
         self._motion: Motion | None = None
-        self._search = np.empty((SEARCH_SIZE, SEARCH_SIZE, 3), np.uint8)
+        self._recovery: Recovery | None = None
+        self._crop = np.empty((SEARCH_SIZE, SEARCH_SIZE, 3), np.uint8)
 
     def init(self, frame: Image, box: Iterable[float], stamp: float | None = None) -> Result:
         """Start on the part of `box` (x, y, w, h) inside `frame`. A refusal changes nothing."""
@@ -51,7 +54,7 @@ class Tracker:
         target = visible_target(box, *size)
         self.templates = Templates(frame, target, self._gate)
         self.engine.set_templates(self.templates.first, self.templates.online)
-        self._motion = Motion(target, size, stamp)
+        self._motion, self._recovery = Motion(target, size, stamp), None
         return Result(target, 1.0, State.TRACKING)
 
     def update(self, frame: Image, stamp: float | None = None) -> Result:
@@ -60,23 +63,13 @@ class Tracker:
         if motion is None or templates is None:
             raise TrackerError("there is no target: call init() before update()")
         motion.advance(image_size(frame), stamp)
-
-        window = Window.around(motion.search_box, SEARCH_CONTEXT, SEARCH_SIZE)
-        corners, confidence = self.engine.locate(crop(frame, window, self._search), motion.prior())
-        if not math.isfinite(sum(corners) + confidence):
-            confidence = 0.0
-
-        match = window.to_frame(Box.from_corners(*corners))
-        if confidence >= (REGAIN_CONFIDENCE if motion.unseen_s else KEEP_CONFIDENCE):
-            motion.observe(match)
-            templates.offer(frame, motion.box, confidence)
-            state = State.TRACKING
-        else:
-            motion.coast(hint=match if confidence >= HINT_CONFIDENCE else None)
-            state = State.LOST if motion.is_lost else State.COASTING
+        result = self._search(frame, motion) if motion.is_lost else self._pursue(frame, motion)
+        if result.state is State.TRACKING:
+            self._recovery = None
+            templates.offer(frame, result.box, result.confidence)
         if templates.advance():
             self.engine.set_templates(templates.first, templates.online)
-        return Result(motion.box, confidence, state)
+        return result
 
     def follow(
         self, frames: Iterable[Frame], box: Iterable[float]
@@ -85,3 +78,30 @@ class Tracker:
         for index, frame in enumerate(frames):
             image, stamp = frame.image, frame.stamp
             yield frame, self.update(image, stamp) if index else self.init(image, box, stamp)
+
+    def _pursue(self, frame: Image, motion: Motion) -> Result:
+        match, confidence = self._locate(frame, motion.search_box, motion.prior())
+        if confidence >= (REGAIN_CONFIDENCE if motion.unseen_s else KEEP_CONFIDENCE):
+            motion.observe(match)
+            return Result(motion.box, confidence, State.TRACKING)
+        motion.coast(hint=match if confidence >= HINT_CONFIDENCE else None)
+        if motion.is_lost:
+            return Result(motion.box, 0.0, State.LOST)
+        return Result(motion.box, confidence, State.COASTING)
+
+    def _search(self, frame: Image, motion: Motion) -> Result:
+        if self._recovery is None or self._recovery.frame_size != image_size(frame):
+            self._recovery = Recovery(motion.search_box, image_size(frame))
+        match, confidence = self._locate(frame, self._recovery.place, NO_PRIOR)
+        if not self._recovery.confirms(match, confidence):
+            return Result(motion.box, 0.0, State.LOST)
+        motion.observe(match)
+        return Result(motion.box, confidence, State.TRACKING)
+
+    def _locate(self, frame: Image, place: Box, prior: NDArray[np.float32]) -> tuple[Box, float]:
+        """The best match around `place`, and PSH's score for it."""
+        window = Window.around(place, SEARCH_CONTEXT, SEARCH_SIZE)
+        corners, confidence = self.engine.locate(crop(frame, window, self._crop), prior)
+        if not math.isfinite(sum(corners) + confidence):
+            return place, 0.0
+        return window.to_frame(Box.from_corners(*corners)), confidence

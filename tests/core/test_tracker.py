@@ -69,7 +69,19 @@ def test_a_covered_lens_changes_neither_size_nor_templates(
     assert (results[0].state, results[-1].state) == (State.COASTING, State.LOST)
     assert results[-1].box == pytest.approx(box)
     assert tracker.templates.online is tracker.templates.first
-    assert tracker.update(frames[0].image).state is State.TRACKING
+    assert State.TRACKING in [tracker.update(frames[0].image).state for _ in range(6)]
+
+
+def test_a_lost_target_is_found_across_the_frame(frames: list[Frame], box: Box) -> None:
+    tracker = Tracker()
+    tracker.init(frames[0].image, box)
+    for index in range(12):
+        tracker.update(np.zeros_like(frames[0].image), stamp=index / 5)
+    moved = np.roll(frames[0].image, (-100, 300), axis=(0, 1))
+    results = [tracker.update(moved) for _ in range(70)]
+    assert results[0] == (pytest.approx(box), 0, State.LOST)
+    assert results[-1].state is State.TRACKING
+    assert results[-1].box == pytest.approx(box.shifted(300, -100), abs=5)
 
 
 def test_a_change_of_resolution_rescales_the_box(frames: list[Frame], box: Box) -> None:

@@ -12,7 +12,7 @@ FULL_SIZE_SHARE = 0.12
 WARM_UP_SHARE = 0.02
 DECAY_SHARE = 0.7
 # A few crops without the target teach the centre map to stay low.
-LOCALISATION_ABSENT_SHARE = 0.06
+LOCALISATION_ABSENT_SHARE = 0.12
 # With the network's own misses, this makes about half of PSH's samples negatives.
 SCORE_ABSENT_SHARE = 0.45
 

@@ -124,10 +124,10 @@ def _draw_without_target(
 ) -> tuple[Image, Box]:
     """Another object, the target's own surroundings, or the target behind a cover."""
     shot = _search_shot(rng, size)
-    kind = rng.integers(3)
-    if kind == 0:
-        return catalogue.subject(rng).draw(rng, shot)
-    if kind == 1:
+    kind = rng.choice(["impostor", "surroundings", "cover"], p=[0.5, 0.25, 0.25])
+    if kind == "impostor":
+        return catalogue.impostor(rng, subject).draw(rng, shot)
+    if kind == "surroundings":
         middle = shot._replace(centre=(size / 2, size / 2))
         clear = 0.75 * size / shot.scale + 0.7
         return subject.draw(rng, shot._replace(centre=middle.near(rng, clear, clear)))

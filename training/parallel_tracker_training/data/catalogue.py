@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -63,6 +64,14 @@ class Catalogue:
 
     def subject(self, rng: Generator) -> Subject:
         return pick(rng, list(self._kinds), list(self._kinds.values()))(rng)
+
+    def impostor(self, rng: Generator, subject: Subject) -> Subject:
+        """Not `subject`, but as like it as can be had: in its scene, with much its outline."""
+        if not isinstance(subject, Staged):
+            return self.subject(rng)
+        return replace(
+            subject, cutout=pick(rng, [redress(rng, subject.cutout), *subject.lookalikes[:1]])
+        )
 
     def cutout(self, rng: Generator) -> Image | None:
         """Any cut-out object, if the data has masks."""
