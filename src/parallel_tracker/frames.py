@@ -86,8 +86,8 @@ def _decode_raw(message: RawImage) -> Image:
         )
     channels, conversion = _ENCODINGS[message.encoding]
     height, width, step = message.height, message.width, message.step
-    if height == 0 or width == 0:
-        raise FrameError(f"the image is empty ({width}x{height})")
+    if min(height, width) < 2:  # OpenCV 4.5 cannot convert a single pixel.
+        raise FrameError(f"the image is empty or one pixel across ({width}x{height})")
     if step < width * channels or len(message.data) < height * step:
         raise FrameError(
             f"a {width}x{height} {message.encoding} image does not fit "

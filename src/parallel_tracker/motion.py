@@ -24,7 +24,7 @@ MIN_SIDE_PX = 4.0
 
 _ALONG = np.arange(CELL_SIZE / 2, SEARCH_SIZE, CELL_SIZE, dtype=np.float32) - SEARCH_SIZE / 2
 _SQUARED_DISTANCE = _ALONG**2 + _ALONG[:, None] ** 2
-NO_PRIOR = np.zeros_like(_SQUARED_DISTANCE)
+NO_PRIOR = np.zeros(_SQUARED_DISTANCE.shape, np.float32)
 
 
 class Motion:

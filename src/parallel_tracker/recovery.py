@@ -47,6 +47,7 @@ def _sweep(last_seen: Box, frame_size: tuple[int, int]) -> Iterator[Box]:
     centres = (np.indices(counts).reshape(2, -1).T + 0.5) * np.divide(frame_size, counts)
     order = np.linalg.norm(centres - last_seen.centre, axis=1).argsort(kind="stable")
     for looks, index in enumerate(cycle(order), 1):
-        yield Box.from_centre(*centres[index].tolist(), last_seen.width, last_seen.height)
+        x, y = centres[index].tolist()
+        yield Box.from_centre(x, y, last_seen.width, last_seen.height)
         if looks % TILES_PER_RETURN == 0:
             yield last_seen

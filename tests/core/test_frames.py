@@ -20,7 +20,7 @@ LAYOUTS = {
 @pytest.mark.parametrize("encoding", LAYOUTS)
 def test_encodings_with_any_row_padding(encoding: str) -> None:
     rng = np.random.default_rng(0)
-    for height, width, padding in rng.integers((1, 1, 0), 9, (30, 3)).tolist():
+    for height, width, padding in rng.integers((2, 2, 0), 9, (30, 3)).tolist():
         image = rng.integers(256, size=(height, width, 3), dtype=np.uint8)
         rows = np.pad(image[..., LAYOUTS[encoding]].reshape(height, -1), ((0, 0), (0, padding)))
         message = SimpleNamespace(
@@ -37,6 +37,7 @@ def test_encodings_with_any_row_padding(encoding: str) -> None:
         ({"data": bytes(23)}, "does not fit 23 bytes"),
         ({"step": 11}, "rows of 11"),
         ({"height": 0}, "empty"),
+        ({"height": 1, "width": 1}, "one pixel"),
     ],
 )
 def test_malformed_images_are_refused(changes: dict[str, object], cause: str) -> None:
