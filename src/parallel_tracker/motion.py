@@ -11,13 +11,13 @@ from parallel_tracker.box import Box
 from parallel_tracker.clock import Clock
 from parallel_tracker.crops import CELL_SIZE, SEARCH_SIZE
 
-# How long a prediction is worth following.
-COAST_S = 1.0
+# How long a prediction is worth following: long enough to pass a tree or a building.
+COAST_S = 2.0
 # Time constants of the filters. Velocity spans several frames so that box noise cancels.
 VELOCITY_SMOOTHING_S = 0.3
 SIZE_SMOOTHING_S = 0.1
 # The prior's deviation in crop pixels, of which the target has 64, and its growth while unseen.
-PRIOR_DEVIATION_PX = 50.0
+PRIOR_DEVIATION_PX = 32.0
 PRIOR_GROWTH_PX_PER_S = 100.0
 # Below this a crop holds too few real pixels to measure a size from.
 MIN_SIDE_PX = 4.0

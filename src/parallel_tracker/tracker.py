@@ -22,8 +22,9 @@ from parallel_tracker.settings import DEFAULT_THREADS
 from parallel_tracker.templates import Gate, Templates
 
 # It takes a higher score to claim a target again than to keep it, so the state does not flicker.
-KEEP_CONFIDENCE = 0.1
-REGAIN_CONFIDENCE = 0.3
+# Both are low because a target that has turned or changed shape scores low against its template.
+KEEP_CONFIDENCE = 0.2
+REGAIN_CONFIDENCE = 0.4
 # A match this faint is no sighting, but it steers a coasting box better than velocity does.
 HINT_CONFIDENCE = 0.03
 

@@ -65,7 +65,7 @@ def test_a_covered_lens_changes_neither_size_nor_templates(
 ) -> None:
     tracker = Tracker(template_update_interval=10)
     tracker.init(frames[0].image, box)
-    results = [tracker.update(np.full_like(frames[0].image, level)) for _ in range(40)]
+    results = [tracker.update(np.full_like(frames[0].image, level)) for _ in range(65)]
     assert (results[0].state, results[-1].state) == (State.COASTING, State.LOST)
     assert results[-1].box == pytest.approx(box)
     assert tracker.templates.online is tracker.templates.first
@@ -76,7 +76,7 @@ def test_a_lost_target_is_found_across_the_frame(frames: list[Frame], box: Box) 
     tracker = Tracker()
     tracker.init(frames[0].image, box)
     for index in range(12):
-        tracker.update(np.zeros_like(frames[0].image), stamp=index / 5)
+        tracker.update(np.zeros_like(frames[0].image), stamp=index / 4)
     moved = np.roll(frames[0].image, (-100, 300), axis=(0, 1))
     results = [tracker.update(moved) for _ in range(70)]
     assert results[0] == (pytest.approx(box), 0, State.LOST)
