@@ -35,7 +35,7 @@ def test_overlap_is_symmetric_and_bounded() -> None:
     [
         "1,2,3.5,4\nNaN,NaN,NaN,NaN\n",
         "\ufeff1\t2\t3.5\t4\r\nnan\tnan\tnan\tnan\r\n\r\n",
-        "1 2  3.5 4 \nNaN NaN NaN NaN",
+        "1 2  3.5 4 \n  \nNaN NaN NaN NaN",
         '"1";"2";"3.5";"4"\nNaN;NaN;NaN;NaN\n;;;\n',
         "frame,stamp,x,y,w,h,state\n0,0.0,1,2,3.5,4,TRACKING\n1,0.1,nan,nan,nan,nan,LOST\n",
     ],

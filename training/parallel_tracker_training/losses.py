@@ -58,10 +58,9 @@ def localisation_loss(network: ParallelTracker, batch: Batch) -> dict[str, Tenso
 
 def score_loss(network: ParallelTracker, batch: Batch) -> dict[str, Tensor]:
     """Stage 2, Equation 5: PSH judges the boxes that the network really reports."""
-    _, logits = outputs = network(
-        batch.searches, network.encode_templates(batch.templates, batch.pairs)
-    )
-    good = batch.present & (overlap(outputs[0], batch.boxes) > GOOD_BOX_IOU)
+    memory = network.encode_templates(batch.templates, batch.pairs)
+    boxes, logits = network(batch.searches, memory)
+    good = batch.present & (overlap(boxes, batch.boxes) > GOOD_BOX_IOU)
     return {
         "loss": functional.binary_cross_entropy_with_logits(logits, good.float()),
         "accuracy": ((logits > 0) == good).float().mean(),

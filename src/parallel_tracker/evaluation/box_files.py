@@ -17,10 +17,11 @@ _COLUMNS = (("x",), ("y",), ("w", "width"), ("h", "height"))
 def read_boxes(path: Path) -> NDArray[np.float64]:
     """Boxes [frames, 4] from lines of x,y,w,h, or from the columns that a header row names so."""
     try:
-        lines = path.read_text(encoding="utf-8-sig").rstrip(" \t\r\n,;").splitlines()
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
     except (OSError, UnicodeDecodeError) as error:
         raise SourceError(f"cannot read boxes from {path}: {error}") from None
-    rows = [(number, _fields(line)) for number, line in enumerate(lines, 1)]
+    # Blank lines are not frames. Had one stood for a frame, the count would not match.
+    rows = [(number, _fields(line)) for number, line in enumerate(lines, 1) if line.strip(" \t,;")]
     columns = _named_columns(rows[0][1]) if rows else None
     boxes = []
     for number, fields in rows[1:] if columns else rows:

@@ -57,7 +57,7 @@ class PaperEmbedding(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         # The stem of Dual-ViT, which the paper starts from. With the single 7x7 layer that
-        # the text describes, the network falls 14 % short of Table 1's multiply-adds.
+        # the text describes, the network falls about 15 % short of Table 1's multiply-adds.
         self.stem = nn.Sequential(
             conv_bn_relu(3, STEM_WIDTH, kernel=7, stride=2),
             conv_bn_relu(STEM_WIDTH, STEM_WIDTH),
