@@ -25,7 +25,7 @@ from parallel_tracker.templates import Gate, Templates
 # Both are low because a target that has turned or changed shape scores low against its template.
 KEEP_CONFIDENCE = 0.2
 REGAIN_CONFIDENCE = 0.4
-# A match this faint is no sighting, but it steers a coasting box better than velocity does.
+# A match this faint is no sighting, but it is still worth steering a coasting box by.
 HINT_CONFIDENCE = 0.03
 
 

@@ -3,7 +3,6 @@
 import argparse
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from parallel_tracker.frames import image_size, stamp_ns
 from parallel_tracker.generated.flight import FRAME_COUNT, GeneratedFlight
 from parallel_tracker.outputs import check_outputs
 from parallel_tracker.outputs.bag import write_bag
+from parallel_tracker.outputs.staging import staged
 from parallel_tracker.outputs.video import AnnotatedVideo
 from parallel_tracker.sources import read_source, readable_frames, source_files
 from parallel_tracker_ros.messages import result_of
@@ -48,11 +48,8 @@ def main() -> None:
 def _show_generated_flight(bag: Path, video: Path) -> None:
     print(f"Writing a generated flight to the bag {bag}", flush=True)
     flight = GeneratedFlight()
-    bag.mkdir(exist_ok=True)
-    with TemporaryDirectory(dir=bag.parent) as staging:
-        write_bag(Path(staging, bag.name), flight.frames())
-        for file in Path(staging, bag.name).iterdir():
-            file.replace(bag / file.name)
+    with staged(bag) as draft:
+        write_bag(draft, flight.frames())
     truth = [flight.box(index) for index in range(FRAME_COUNT)]
     results = _show(bag, truth[0], "", video, caption="generated flight")
     score = score_sequence(np.array([result.box for result in results]), np.array(truth))

@@ -1,0 +1,20 @@
+"""Replacing a folder's files only once the new ones are complete."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """The path of a folder to create. Its files move into `folder` unless the block raises."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder) as parent:
+        # The same name, because a bag names its files after its folder.
+        draft = Path(parent, folder.resolve().name)
+        yield draft
+        for file in list(draft.iterdir()):
+            file.replace(folder / file.name)
