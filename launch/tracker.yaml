@@ -5,5 +5,6 @@
     model: ""                        # a model folder; empty for the shipped model
     engine: auto
     threads: 1
-    template_update_interval: 200    # frames; 0 for no updates
+    mode: full                       # or paper: corner head alone, no motion, no recovery
+    template_update_interval: 200    # frames; 0 for no online template
     template_update_threshold: 0.5

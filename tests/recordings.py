@@ -17,7 +17,6 @@ from parallel_tracker.outputs.bag import write_bag
 from parallel_tracker.sources import read_source, readable_frames
 
 ROOT = Path(__file__).resolve().parent.parent
-SHIPPED_CHECKPOINT = ROOT / "training" / "checkpoints" / "onboard.safetensors"
 KINDS = ("video", "folder", "mcap", "sqlite3", "ros1")
 RAW_TYPE = "sensor_msgs/msg/Image"
 

@@ -15,7 +15,7 @@ def export_model(checkpoint: Path, folder: Path) -> Disagreement:
     network = Checkpoint.load(checkpoint).network
     with staged(folder) as draft:
         draft.mkdir()
-        model = Model(draft, network.preset.name, precision="fp32")
+        model = Model(draft, network.preset.name, "fp32", network.preset.search_size)
         write_graphs(network, model.folder)
         model.write_manifest()
         return check_parity(network, CpuEngine(model, threads=1))

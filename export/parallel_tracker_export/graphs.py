@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from parallel_tracker import model
-from parallel_tracker.crops import CELL_SIZE, SEARCH_SIZE, TEMPLATE_SIZE
+from parallel_tracker.crops import CELL_SIZE, TEMPLATE_SIZE
 from parallel_tracker_training.network.model import ParallelTracker
 
 # The first with LayerNormalization in torch's exporter, and within TensorRT 10.3's range.
@@ -25,7 +25,7 @@ class TemplateSide(nn.Module):
 
 
 class FrameSide(nn.Module):
-    """Runs on every frame, from the uint8 crop to the box and its confidence."""
+    """Runs on every frame, from the uint8 crop to each head's box and its confidence."""
 
     def __init__(self, network: ParallelTracker) -> None:
         super().__init__()
@@ -51,10 +51,11 @@ def write_graphs(network: ParallelTracker, folder: Path) -> None:
         folder / model.TEMPLATE_GRAPH,
     )
 
-    inputs: list[object] = [torch.zeros(1, SEARCH_SIZE, SEARCH_SIZE, 3, dtype=torch.uint8), memory]
+    size = network.preset.search_size
+    inputs: list[object] = [torch.zeros(1, size, size, 3, dtype=torch.uint8), memory]
     names = [model.SEARCH_INPUT, *memory_names]
     if network.dense_head is not None:
-        inputs.append(torch.zeros(1, (SEARCH_SIZE // CELL_SIZE) ** 2))
+        inputs.append(torch.zeros(1, (size // CELL_SIZE) ** 2))
         names.append(model.PRIOR_INPUT)
     outputs = list(model.FRAME_OUTPUTS)
     _write(FrameSide(network), tuple(inputs), names, outputs, folder / model.FRAME_GRAPH)

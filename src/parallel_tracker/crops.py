@@ -14,11 +14,10 @@ import numpy as np
 from parallel_tracker.box import Box
 from parallel_tracker.frames import Image
 
-# The paper's crops cover 4 and 25 times the box's area, so a target measures 64 px in both.
+# A template covers 4 times the box's area. A search region has the same scale at any size.
 TEMPLATE_SIZE = 128
 TEMPLATE_CONTEXT = 2.0
-SEARCH_SIZE = 320
-SEARCH_CONTEXT = 5.0
+TARGET_PX = TEMPLATE_SIZE / TEMPLATE_CONTEXT
 # The network has one token per cell of a crop.
 CELL_SIZE = 16
 # Near ImageNet's mean, so the area outside the frame is about zero once normalised.
@@ -39,6 +38,11 @@ class Window(NamedTuple):
         side = context * box.scale
         centre_x, centre_y = box.centre
         return cls(centre_x - side / 2, centre_y - side / 2, side, size)
+
+    @classmethod
+    def search(cls, box: Box, size: int) -> Window:
+        """The search region of `size` pixels for a target that is expected at `box`."""
+        return cls.around(box, size / TARGET_PX, size)
 
     @property
     def step(self) -> float:
@@ -88,6 +92,13 @@ def crop_template(frame: Image, box: Box) -> Image:
     template[..., 3] = 0
     template[top:bottom, left:right, 3] = 255
     return template
+
+
+def template_box(template: Image) -> Box:
+    """The box that `crop_template` marked, in the template's pixels and at least one wide."""
+    x, y, width, height = cv2.boundingRect(np.ascontiguousarray(template[..., 3]))
+    middle = TEMPLATE_SIZE / 2
+    return Box(x, y, width, height) if width else Box.from_centre(middle, middle, 1, 1)
 
 
 def _spans(origin: float, step: float, size: int, extent: int) -> tuple[slice, slice]:

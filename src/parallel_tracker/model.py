@@ -7,7 +7,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from parallel_tracker.crops import SEARCH_SIZE, TEMPLATE_SIZE
+from parallel_tracker.crops import TEMPLATE_SIZE
 from parallel_tracker.errors import ModelError
 
 FORMAT_VERSION = 1
@@ -22,14 +22,13 @@ SEARCH_INPUT = "search"
 PRIOR_INPUT = "motion_prior"
 FRAME_OUTPUTS = ("corners", "confidence")
 
-_CROP_SIZES = {"template": TEMPLATE_SIZE, "search": SEARCH_SIZE}
-
 
 @dataclass(frozen=True)
 class Model:
     folder: Path
     preset: str
     precision: str
+    search_size: int
 
     @classmethod
     def load(cls, folder: str | Path | None = None) -> Model:
@@ -49,12 +48,13 @@ class Model:
                     f"model {folder} has format version {manifest['format_version']} and this "
                     f"release reads up to {FORMAT_VERSION}: upgrade parallel-tracker"
                 )
-            if manifest["crop_sizes"] != _CROP_SIZES:
-                raise ModelError(f"model {folder} does not take crops of {_CROP_SIZES}")
+            if manifest["crop_sizes"]["template"] != TEMPLATE_SIZE:
+                raise ModelError(f"model {folder} does not take {TEMPLATE_SIZE} px templates")
             for name, digest in _digests(folder).items():
                 if manifest["sha256"][name] != digest:
                     raise ModelError(f"{folder / name} is damaged: its hash is not {MANIFEST}'s")
-            return cls(folder, manifest["preset"], manifest["precision"])
+            search_size = int(manifest["crop_sizes"]["search"])
+            return cls(folder, manifest["preset"], manifest["precision"], search_size)
         except OSError as error:
             raise ModelError(f"cannot read model file {error.filename}: {error.strerror}") from None
         except (ValueError, KeyError, TypeError) as error:
@@ -66,7 +66,7 @@ class Model:
             "format_version": FORMAT_VERSION,
             "preset": self.preset,
             "precision": self.precision,
-            "crop_sizes": _CROP_SIZES,
+            "crop_sizes": {"template": TEMPLATE_SIZE, "search": self.search_size},
             "sha256": _digests(self.folder),
         }
         (self.folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")

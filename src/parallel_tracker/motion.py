@@ -8,23 +8,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallel_tracker.box import Box
-from parallel_tracker.clock import Clock
-from parallel_tracker.crops import CELL_SIZE, SEARCH_SIZE
+from parallel_tracker.clock import MAX_PERIOD_S, Clock
+from parallel_tracker.crops import CELL_SIZE, TARGET_PX
 
-# How long a prediction is worth following: long enough to pass a tree or a building.
-COAST_S = 2.0
-# Time constants of the filters. Velocity spans several frames so that box noise cancels.
-VELOCITY_SMOOTHING_S = 0.3
-SIZE_SMOOTHING_S = 0.1
-# The prior's deviation in crop pixels, of which the target has 64, and its growth while unseen.
-PRIOR_DEVIATION_PX = 32.0
-PRIOR_GROWTH_PX_PER_S = 100.0
+# How long a prediction is worth following: long enough to pass a tree or a pole.
+COAST_S = 1.0
+# Time constants. Velocity spans a few frames so that box noise cancels. Size is slow, since a
+# box that changes fast has swallowed a neighbour or shrunk to what a cover leaves.
+VELOCITY_SMOOTHING_S = 0.2
+SIZE_SMOOTHING_S = 0.5
+# The network leans towards the scale that it is shown, so a slight bias would grow without end.
+# The scale of its crops is therefore slower still, but never lags by more than this in log scale.
+SCALE_SMOOTHING_S = 3.0
+MAX_SCALE_LAG = 0.3
+# How far, in log scale, a side may be from its smoothed length for the box to be trusted.
+STEADY_SIZE_CHANGE = 0.45
+# The deviation of the expected place in target sizes, and its growth with the time unseen.
+DEVIATION = 0.3
+DEVIATION_GROWTH_PER_S = 1.0
 # Below this a crop holds too few real pixels to measure a size from.
 MIN_SIDE_PX = 4.0
 
-_ALONG = np.arange(CELL_SIZE / 2, SEARCH_SIZE, CELL_SIZE, dtype=np.float32) - SEARCH_SIZE / 2
-_SQUARED_DISTANCE = _ALONG**2 + _ALONG[:, None] ** 2
-NO_PRIOR = np.zeros(_SQUARED_DISTANCE.shape, np.float32)
+
+def prior_map(search_size: int, deviation: float) -> NDArray[np.float32]:
+    """A log-weight for each cell of a search region: a Gaussian of `deviation` target sizes."""
+    along = np.arange(CELL_SIZE / 2, search_size, CELL_SIZE) - search_size / 2
+    weights = -((along / (deviation * TARGET_PX)) ** 2) / 2
+    return (weights + weights[:, None]).astype(np.float32)
 
 
 class Motion:
@@ -35,67 +45,100 @@ class Motion:
         self.unseen_s = 0.0
         self._frame_size = frame_size
         self._clock = Clock(stamp)
-        self._velocity = (0.0, 0.0)
-        self._steady_scale = box.scale
+        self._has_jumped = False
+        self._velocity = np.zeros(2)
+        self._log_size = np.log(box[2:])
+        self._scale_lag = 0.0
 
     @property
-    def search_box(self) -> Box:
-        """Where to look next. Its scale is smoothed, so one bad box cannot zoom the search."""
-        return Box.from_centre(*self.box.centre, self._steady_scale, self._steady_scale)
+    def period(self) -> float:
+        return self._clock.period
 
     @property
     def is_lost(self) -> bool:
         return self.unseen_s > COAST_S
 
+    @property
+    def steady_box(self) -> Box:
+        """`box` at its smoothed size, so that one bad box spoils neither search nor template."""
+        return Box.from_centre(*self.box.centre, *np.exp(self._log_size - self._scale_lag).tolist())
+
+    @property
+    def is_steady(self) -> bool:
+        return bool(np.abs(np.log(self.box[2:]) - self._log_size).max() < STEADY_SIZE_CHANGE)
+
+    @property
+    def expected_box(self) -> Box:
+        return self._in_frame(self.steady_box.shifted(*(self._velocity * self.period).tolist()))
+
+    @property
+    def deviation(self) -> float:
+        """Of the target's distance from `expected_box`, in target sizes."""
+        gap_s = MAX_PERIOD_S if self._has_jumped else self.period
+        return DEVIATION + DEVIATION_GROWTH_PER_S * (self.unseen_s + gap_s)
+
     def advance(self, frame_size: tuple[int, int], stamp: float | None) -> None:
         """Move on to the next frame."""
-        if self._clock.tick(stamp):
-            self._velocity = (0.0, 0.0)
+        self._has_jumped = self._clock.tick(stamp)
+        if self._has_jumped:
+            self._velocity.fill(0)
         if frame_size != self._frame_size:
-            (width, height), (old_width, old_height) = frame_size, self._frame_size
-            self.box = self.box.scaled(width / old_width, height / old_height)
-            self._frame_size, self._velocity = frame_size, (0.0, 0.0)
-            self._steady_scale = self.box.scale
-
-    def prior(self) -> NDArray[np.float32]:
-        """A log-weight for each cell of a search region centred on `box`."""
-        deviation = PRIOR_DEVIATION_PX + PRIOR_GROWTH_PX_PER_S * self.unseen_s
-        return _SQUARED_DISTANCE / np.float32(-2 * deviation**2)
+            zoom = np.divide(frame_size, self._frame_size)
+            self.box = self.box.scaled(*zoom.tolist())
+            self._log_size += np.log(zoom)
+            self._velocity.fill(0)
+            self._frame_size = frame_size
 
     def observe(self, seen: Box) -> None:
         """Take in a box that the target was seen in."""
-        x, y = seen.centre
-        if self.unseen_s == 0:
-            last_x, last_y = self.box.centre
-            self._velocity = (
-                self._smooth(
-                    self._velocity[0], (x - last_x) / self._clock.period, VELOCITY_SMOOTHING_S
-                ),
-                self._smooth(
-                    self._velocity[1], (y - last_y) / self._clock.period, VELOCITY_SMOOTHING_S
-                ),
-            )
+        last, self.box = self.box, self._in_frame(seen)
+        if self.unseen_s == 0 and self.is_steady:
+            velocity = np.subtract(self.box.centre, last.centre) / self.period
+            self._velocity += self._share(VELOCITY_SMOOTHING_S) * (velocity - self._velocity)
+        growth = self._share(SIZE_SMOOTHING_S) * (np.log(self.box[2:]) - self._log_size)
+        self._log_size += growth
+        lag = (self._scale_lag + float(growth.mean())) * (1 - self._share(SCALE_SMOOTHING_S))
+        self._scale_lag = min(max(lag, -MAX_SCALE_LAG), MAX_SCALE_LAG)
         self.unseen_s = 0.0
-        self._place(x, y, seen.width, seen.height)
-        self._steady_scale = self._smooth(self._steady_scale, self.box.scale, SIZE_SMOOTHING_S)
 
-    def coast(self, hint: Box | None = None) -> None:
+    def coast(self, best: Box, is_hint: bool) -> None:
         """Go on without the target. The size is frozen, so a covered lens cannot grow the box."""
-        self.unseen_s += self._clock.period
+        self.unseen_s += self.period
         if self.is_lost:
-            self._velocity = (0.0, 0.0)
-            return
-        expected = hint or self.box.shifted(*(v * self._clock.period for v in self._velocity))
-        self._place(*expected.centre, self.box.width, self.box.height)
+            self._velocity.fill(0)
+        else:
+            centre = (best if is_hint else self.expected_box).centre
+            self.box = self._in_frame(Box.from_centre(*centre, *self.box[2:]))
 
-    def _smooth(self, old: float, new: float, time_constant: float) -> float:
-        return new + (old - new) * math.exp(-self._clock.period / time_constant)
+    def _share(self, time_constant: float) -> float:
+        """What this frame counts for in a running mean."""
+        return -math.expm1(-self.period / time_constant)
 
-    def _place(self, x: float, y: float, width: float, height: float) -> None:
-        frame_width, frame_height = self._frame_size
-        self.box = Box.from_centre(
+    def _in_frame(self, box: Box) -> Box:
+        (x, y), (frame_width, frame_height) = box.centre, self._frame_size
+        return Box.from_centre(
             min(max(x, 0.0), frame_width),
             min(max(y, 0.0), frame_height),
-            min(max(width, MIN_SIDE_PX), frame_width),
-            min(max(height, MIN_SIDE_PX), frame_height),
+            min(max(box.width, MIN_SIDE_PX), frame_width),
+            min(max(box.height, MIN_SIDE_PX), frame_height),
         )
+
+
+class NoMotion(Motion):
+    """As in the paper: the box is always the network's best, and the next search is around it."""
+
+    @property
+    def steady_box(self) -> Box:
+        return super().steady_box if self.unseen_s else self.box
+
+    @property
+    def expected_box(self) -> Box:
+        return self.box
+
+    @property
+    def deviation(self) -> float:
+        return math.inf
+
+    def coast(self, best: Box, is_hint: bool) -> None:
+        self.unseen_s += self.period
+        self.box = self._in_frame(best)

@@ -1,53 +1,103 @@
-"""The search of the whole frame for a lost target, at the cost of one crop per frame."""
+"""The search of the whole frame for a lost target, at a bounded cost per frame."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from itertools import cycle
+from collections.abc import Callable
+from statistics import fmean
 
+import cv2
 import numpy as np
 
 from parallel_tracker.box import Box
-from parallel_tracker.crops import SEARCH_CONTEXT
+from parallel_tracker.frames import Image
+from parallel_tracker.likeness import likeness, map_size
+from parallel_tracker.result import Match
+from parallel_tracker.templates import Templates
 
-# Search regions overlap by a target and a half, so that one of them shows it whole.
-TILE_SPACING = SEARCH_CONTEXT - 1.5
-# A hidden target usually comes back where it went, so every third look is there.
-TILES_PER_RETURN = 2
+# A look shows a target whole if it is within this many target sizes of the middle.
+LOOK_REACH = 1.0
+# A hidden target usually comes back where it went, so every third frame looks there.
+FRAMES_PER_RETURN = 3
+# A place that was looked at loses likeness: much that comes back with time, and a little for
+# good. So the best places are looked at often, and every place in the end.
+LOOK_PENALTY = 1.0
+LASTING_PENALTY = 0.05
+PENALTY_KEPT_PER_LOOK = 0.93
+# The latest template is most like the target, unless it shows the cover that took it. So it
+# takes turns with the online one, for this many frames each.
+LATEST_FRAMES, ONLINE_FRAMES = 8, 4
 # Far away, a stranger is likelier than near by, and so a match must be stronger.
-NEAR_CONFIDENCE = 0.5
-FAR_CONFIDENCE = 0.9
-# Frames in a row that a match must hold for.
+NEAR_SIZES = 2.5
+NEAR_CONFIDENCE = 0.65
+FAR_CONFIDENCE = 0.75
+# A match that was off centre or off scale often scores far higher when looked at squarely.
+SECOND_LOOK_CONFIDENCE = 0.35
+MAX_ZOOM = 2.0
+# Frames in a row whose mean must be that strong. One may dip, as far as HOLD_CONFIDENCE.
 CONFIRMATIONS = 3
+HOLD_CONFIDENCE = 0.5
+# A lookalike that stays just short must not hold up the search.
+MAX_HOLD_FRAMES = 5
 
 
 class Recovery:
-    def __init__(self, last_seen: Box, frame_size: tuple[int, int]) -> None:
+    def __init__(self, last_seen: Box, frame_size: tuple[int, int], templates: Templates) -> None:
         self.frame_size = frame_size
-        self._last_seen = self.place = last_seen
-        self._places = _sweep(last_seen, frame_size)
-        self._streak = 0
+        self._last_seen = last_seen
+        self._templates = templates
+        self._penalty = np.zeros(map_size(frame_size, last_seen.scale)[::-1], np.float32)
+        self._lasting_penalty = np.zeros_like(self._penalty)
+        self._frames = 0
+        self._candidate: Box | None = None
+        self._scores: list[float] = []
 
-    def confirms(self, match: Box, confidence: float) -> bool:
-        """Judge the best match around `place`, and move `place` on for the next frame."""
-        distance = math.dist(match.centre, self._last_seen.centre) / self._last_seen.scale
-        if confidence >= (NEAR_CONFIDENCE if distance < SEARCH_CONTEXT / 2 else FAR_CONFIDENCE):
-            self._streak += 1
-            self.place = Box.from_centre(*match.centre, *self._last_seen[2:])
+    @property
+    def template(self) -> Image:
+        """The one to look with in this frame, beside the first."""
+        is_latest = self._frames % (LATEST_FRAMES + ONLINE_FRAMES) < LATEST_FRAMES
+        return self._templates.latest if is_latest else self._templates.online
+
+    def search(self, frame: Image, look: Callable[[Box], Match]) -> Match | None:
+        """The target, once a match has held for long enough. Calls `look` at most twice."""
+        if self._candidate is not None:
+            return self._judge(look(self._candidate))
+        self._frames += 1
+        if self._frames % FRAMES_PER_RETURN == 1:
+            self._judge(look(self._last_seen))
+            if self._candidate is not None:
+                return None
+        return self._judge(look(self._most_promising(frame)))
+
+    def _judge(self, match: Match) -> Match | None:
+        distance = math.dist(match.box.centre, self._last_seen.centre) / self._last_seen.scale
+        needed = NEAR_CONFIDENCE if distance < NEAR_SIZES else FAR_CONFIDENCE
+        self._scores.append(match.confidence)
+        latest = self._scores[-CONFIRMATIONS:]
+        if (
+            len(latest) == CONFIRMATIONS
+            and min(latest) >= HOLD_CONFIDENCE
+            and fmean(latest) >= needed
+        ):
+            return match
+        worth_holding = HOLD_CONFIDENCE if self._candidate else SECOND_LOOK_CONFIDENCE
+        if match.confidence >= worth_holding and len(self._scores) < MAX_HOLD_FRAMES:
+            scale = self._last_seen.scale
+            scale = min(max(match.box.scale, scale / MAX_ZOOM), scale * MAX_ZOOM)
+            self._candidate = Box.from_centre(*match.box.centre, scale, scale)
         else:
-            self._streak = 0
-            self.place = next(self._places)
-        return self._streak >= CONFIRMATIONS
+            self._candidate = None
+            self._scores.clear()
+        return None
 
-
-def _sweep(last_seen: Box, frame_size: tuple[int, int]) -> Iterator[Box]:
-    """Places that cover the frame, nearest first and without end."""
-    counts = [math.ceil(side / (TILE_SPACING * last_seen.scale)) for side in frame_size]
-    centres = (np.indices(counts).reshape(2, -1).T + 0.5) * np.divide(frame_size, counts)
-    order = np.linalg.norm(centres - last_seen.centre, axis=1).argsort(kind="stable")
-    for looks, index in enumerate(cycle(order), 1):
-        x, y = centres[index].tolist()
-        yield Box.from_centre(x, y, last_seen.width, last_seen.height)
-        if looks % TILES_PER_RETURN == 0:
-            yield last_seen
+    def _most_promising(self, frame: Image) -> Box:
+        scale = self._last_seen.scale
+        promise = likeness(frame, self.template, scale) - self._penalty - self._lasting_penalty
+        *_, (column, row) = cv2.minMaxLoc(promise)
+        step_y, step_x = np.divide(frame.shape[:2], self._penalty.shape).tolist()
+        reach = round(LOOK_REACH * scale / step_x)
+        self._penalty *= PENALTY_KEPT_PER_LOOK
+        rows, columns = (slice(max(at - reach, 0), at + reach + 1) for at in (row, column))
+        self._penalty[rows, columns] += LOOK_PENALTY
+        self._lasting_penalty[rows, columns] += LASTING_PENALTY
+        return Box.from_centre((column + 0.5) * step_x, (row + 0.5) * step_y, scale, scale)

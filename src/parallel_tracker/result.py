@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from parallel_tracker.box import Box
 
+# A confidence is the probability that its box overlaps the target by more than this.
+GOOD_BOX_IOU = 0.5
+
 
 class State(Enum):
     TRACKING = "TRACKING"
@@ -15,6 +18,13 @@ class State(Enum):
     """The target is briefly unseen, and the box is a prediction."""
     LOST = "LOST"
     """The box is only the last known place, and the tracker is searching."""
+
+
+class Match(NamedTuple):
+    """The network's best box in one look, and the confidence in it."""
+
+    box: Box
+    confidence: float
 
 
 class Result(NamedTuple):

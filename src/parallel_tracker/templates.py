@@ -9,6 +9,10 @@ from parallel_tracker.crops import crop_template
 from parallel_tracker.errors import SettingError
 from parallel_tracker.frames import Image
 
+# Often enough to keep up with a turn or a wingbeat. Each costs a pass of the template side.
+RECENT_INTERVAL_S = 0.25
+RECENT_CONFIDENCE = 0.35
+
 
 @dataclass(frozen=True)
 class Gate:
@@ -17,7 +21,7 @@ class Gate:
     interval: int = 200
     """Frames between updates; 0 for none."""
     threshold: float = 0.5
-    """The score that a crop must exceed."""
+    """The score that a crop must exceed. 0 turns the gate off: the newest crop is installed."""
 
     def __post_init__(self) -> None:
         if not (self.interval >= 0 and float(self.interval).is_integer()):
@@ -33,21 +37,28 @@ class Gate:
 class Templates:
     def __init__(self, frame: Image, box: Box, gate: Gate) -> None:
         self.first = self.online = crop_template(frame, box)
+        self.latest = self.first
+        """The online template, or a recent look at the target if there has been one since."""
         self._gate = gate
         self._frames = 0
+        self._latest_age_s = 0.0
         # A window that finds nothing better than the threshold reverts to the first template.
         self._best, self._best_score = self.first, gate.threshold
 
     def offer(self, frame: Image, box: Box, score: float) -> None:
         """Keep this crop if it is the best so far in the current window of frames."""
-        if self._gate.interval and score > self._best_score:
+        if self._gate.interval and (score > self._best_score or not self._gate.threshold):
             self._best, self._best_score = crop_template(frame, box), score
 
-    def advance(self) -> bool:
-        """Count a frame, and return whether the online template changed."""
+    def remember(self, frame: Image, box: Box, score: float) -> None:
+        """Make this crop the latest template, if it is sure and one is due."""
+        if self._latest_age_s >= RECENT_INTERVAL_S and score >= RECENT_CONFIDENCE:
+            self.latest, self._latest_age_s = crop_template(frame, box), 0.0
+
+    def advance(self, period: float) -> None:
+        """Count a frame that took `period` seconds."""
+        self._latest_age_s += period
         self._frames += 1
-        if self._frames != self._gate.interval:
-            return False
-        previous, self.online = self.online, self._best
-        self._frames, self._best, self._best_score = 0, self.first, self._gate.threshold
-        return self.online is not previous
+        if self._frames == self._gate.interval:
+            self.online = self.latest = self._best
+            self._frames, self._best, self._best_score = 0, self.first, self._gate.threshold

@@ -126,6 +126,7 @@ def test_evaluate_scores_saved_boxes_like_tracked_ones(
         json.loads((tmp_path / f"{n}.json").read_text()) for n in ("tracked", "saved")
     )
     assert tracked["auc"] > 60
+    assert tracked["false_tracking"] == tracked["missed_tracking"] == 0
     assert tracked["precision"] == saved["precision"] == 100
     assert saved["auc"] == pytest.approx(tracked["auc"], abs=0.5)
 

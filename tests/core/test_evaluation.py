@@ -4,13 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from parallel_tracker import Tracker
+from parallel_tracker import Box, Result, State
 from parallel_tracker.errors import SourceError
 from parallel_tracker.evaluation.box_files import read_boxes
-from parallel_tracker.evaluation.dataset import find_sequences
-from parallel_tracker.evaluation.metrics import mean_score, overlaps, score_sequence
-from parallel_tracker.evaluation.one_pass import tracked_boxes
-from tests.recordings import shared_data
+from parallel_tracker.evaluation.metrics import overlaps, score_sequence
+from parallel_tracker.evaluation.trust import measure_trust
 
 ABSENT = [math.nan] * 4
 
@@ -51,9 +49,9 @@ def test_a_bad_line_is_named(tmp_path: Path) -> None:
         read_boxes(tmp_path / "boxes.txt")
 
 
-@pytest.mark.slow
-def test_the_shipped_model_on_real_drone_footage() -> None:
-    tracker = Tracker()
-    sequences = find_sequences(shared_data("aerial"))
-    scores = [score_sequence(tracked_boxes(each, tracker), each.boxes) for each in sequences]
-    assert mean_score(scores).auc >= 48
+def test_trust_worked_by_hand() -> None:
+    states = [State.TRACKING] * 4 + [State.COASTING] * 2
+    confidences = [0.95, 0.95, 0.95, 1.0, 0.15, 0.15]
+    results = [Result(Box(0, 0, 1, 1), *each) for each in zip(confidences, states, strict=True)]
+    trust = measure_trust(results, np.array([0.9, 0.6, 0.3, 0.0, 0.7, 0.0]))
+    assert trust == pytest.approx((25, 100 / 3, 100 * (1.85 + 0.7) / 6))

@@ -9,7 +9,7 @@ from parallel_tracker.model import SHIPPED_MODEL, Model
 
 def test_a_copied_model_opens(tmp_path: Path) -> None:
     folder = shutil.copytree(SHIPPED_MODEL, tmp_path / "my model")
-    assert Model.load(str(folder)) == Model(folder, "onboard", "fp32")
+    assert Model.load(str(folder)) == Model(folder, "onboard", "fp32", 192)
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,8 @@ def installed(scores: list[float], gate: Gate) -> list[int]:
     numbers = []
     for number, score in enumerate(scores, 1):
         templates.offer(frame(number), BOX, score)
-        before = templates.online
-        assert templates.advance() == (templates.online is not before)
+        templates.advance(1 / 30)
+        assert templates.latest is templates.online
         assert not templates.first[..., :3].any()
         low, high = templates.online[64, 64, :2].tolist()
         numbers.append(low + 256 * high)
@@ -47,6 +47,22 @@ def test_any_gate_installs_each_windows_best() -> None:
         for end in range(gate.interval, 41, gate.interval):
             best = end - gate.interval + scores[end - gate.interval : end].argmax()
             assert numbers[end - 1] == (best + 1 if scores[best] > gate.threshold else 0)
+
+
+def test_a_threshold_of_zero_installs_the_newest_crop_whatever_its_score() -> None:
+    assert installed([0.9, 0.8, 0.1, 0.9], Gate(3, 0)) == [0, 0, 3, 3]
+
+
+@pytest.mark.parametrize("rate_hz", [10, 30, 60])
+def test_recent_looks_follow_the_clock_and_need_confidence(rate_hz: int) -> None:
+    templates, numbers = Templates(frame(0), BOX, Gate()), set()
+    for number in range(1, 3 * rate_hz + 1):
+        templates.advance(1 / rate_hz)
+        templates.remember(frame(number), BOX, 0.95 if number <= 2 * rate_hz else 0.3)
+        numbers.add(int(templates.latest[64, 64, 0]))
+    assert 7 <= len(numbers) <= 9
+    assert max(numbers) <= 2 * rate_hz
+    assert templates.online is templates.first
 
 
 def test_an_interval_of_zero_never_updates() -> None:

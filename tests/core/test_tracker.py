@@ -6,11 +6,14 @@ import numpy as np
 import pytest
 
 from parallel_tracker import Box, State, Tracker, TrackerError
-from parallel_tracker.crops import SEARCH_CONTEXT, SEARCH_SIZE, Window, crop, crop_template
+from parallel_tracker.calibration import calibrated
+from parallel_tracker.crops import Window, crop, crop_template
 from parallel_tracker.evaluation.metrics import overlaps
 from parallel_tracker.frames import Frame
 from parallel_tracker.generated.flight import FRAME_COUNT, GeneratedFlight
-from parallel_tracker.motion import Motion
+from parallel_tracker.modes import MODES
+from parallel_tracker.motion import COAST_S
+from tests.cut_in import cut_in
 
 
 def test_follows_the_generated_flight_under_the_bridge(flight: GeneratedFlight, box: Box) -> None:
@@ -39,15 +42,37 @@ def test_the_default_gate_installs_the_most_confident_crop_at_frame_200(
     assert np.array_equal(tracker.templates.online, crop_template(image, best.box))
 
 
-def test_the_reported_box_is_the_one_that_psh_scored(frames: list[Frame], box: Box) -> None:
-    tracker = Tracker()
-    tracker.init(frames[0].image, box)
-    window = Window.around(box, SEARCH_CONTEXT, SEARCH_SIZE)
-    prior = Motion(box, (640, 360), None).prior()
-    corners, confidence = tracker.engine.locate(crop(frames[5].image, window), prior)
-    result = tracker.update(frames[5].image)
-    assert window.to_crop(result.box).corners == pytest.approx(corners, abs=0.01)
-    assert result.confidence == pytest.approx(confidence, abs=1e-3)
+def test_paper_mode_reports_the_corner_head_around_the_last_box_whatever_it_scores(
+    frames: list[Frame], box: Box
+) -> None:
+    tracker = Tracker(mode="paper")
+    result = tracker.init(frames[0].image, box)
+    images = [frame.image for frame in frames[1:12]] + [frames[0].image[::-1] // 8] * 2
+    for image in images:
+        window = Window.search(result.box, 192)
+        *_, (corners, confidence) = tracker.engine.locate(
+            crop(image, window), np.zeros((12, 12), np.float32)
+        )
+        result = tracker.update(image)
+        expected = window.to_frame(Box.from_corners(*corners))
+        assert result.box.centre == pytest.approx(expected.centre, abs=0.01)
+        assert result.confidence == pytest.approx(calibrated(confidence), abs=1e-3)
+    assert tracker.templates.latest is tracker.templates.first
+    assert result.state is not State.TRACKING
+
+
+def test_every_mode_tracks_in_a_way_of_its_own(frames: list[Frame], box: Box) -> None:
+    last = frames[11].image
+    # Hidden for a moment; back in other colours; too far for one look; gone; and far away.
+    trials = [last // 255, last[..., [0, 2, 1]], np.roll(last, 58, 1), last // 255, last // 255]
+    images = [each.image for each in frames[:12]] + trials + [np.roll(last, 250, 1)] * 6
+    stamps = np.cumsum([1 / 30] * 15 + [0.6] * 2 + [1 / 30] * 6)
+    flight = [Frame(image, int(1e9 * stamp)) for image, stamp in zip(images, stamps, strict=True)]
+    runs = {tuple(r for _, r in Tracker(mode=mode).follow(flight, box)) for mode in MODES}
+    assert len(runs) == len(MODES)
+    assert {run[11].state for run in runs} == {State.TRACKING}
+    with pytest.raises(TrackerError, match="no mode 'fast'; choose from full, paper"):
+        Tracker(mode="fast")
 
 
 def test_an_installed_template_reaches_the_network(frames: list[Frame], box: Box) -> None:
@@ -68,20 +93,22 @@ def test_a_covered_lens_changes_neither_size_nor_templates(
     results = [tracker.update(np.full_like(frames[0].image, level)) for _ in range(65)]
     assert (results[0].state, results[-1].state) == (State.COASTING, State.LOST)
     assert results[-1].box == pytest.approx(box)
-    assert tracker.templates.online is tracker.templates.first
+    assert tracker.templates.latest is tracker.templates.first
     assert State.TRACKING in [tracker.update(frames[0].image).state for _ in range(6)]
 
 
-def test_a_lost_target_is_found_across_the_frame(frames: list[Frame], box: Box) -> None:
-    tracker = Tracker()
-    tracker.init(frames[0].image, box)
-    for index in range(12):
-        tracker.update(np.zeros_like(frames[0].image), stamp=index / 4)
-    moved = np.roll(frames[0].image, (-100, 300), axis=(0, 1))
-    results = [tracker.update(moved) for _ in range(70)]
-    assert results[0] == (pytest.approx(box), 0, State.LOST)
-    assert results[-1].state is State.TRACKING
-    assert results[-1].box == pytest.approx(box.shifted(300, -100), abs=5)
+@pytest.mark.parametrize("rate_hz", [10, 30, 60, None])
+def test_a_target_that_comes_back_far_away_is_found(
+    rate_hz: int | None, frames: list[Frame], box: Box
+) -> None:
+    images = [frame.image for frame in frames[:10] + frames[10:11] * 25]
+    other_scene = [np.ascontiguousarray(images[0][::-1, :, [0, 2, 1]])] * int(
+        1.4 * COAST_S * (rate_hz or 30)
+    )
+    boxes = [box] * 10 + [GeneratedFlight(640, 360).box(10)] * 25
+    outcome = cut_in(Tracker(), images, boxes, other_scene, rate_hz, shift_px=300)
+    assert outcome.false_frames == 0
+    assert outcome.found_after < 10
 
 
 def test_a_change_of_resolution_rescales_the_box(frames: list[Frame], box: Box) -> None:

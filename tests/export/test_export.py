@@ -12,10 +12,10 @@ from parallel_tracker.frames import Frame
 from parallel_tracker.model import FRAME_GRAPH, SHIPPED_MODEL, TEMPLATE_GRAPH, Model
 from parallel_tracker_export.__main__ import main
 from parallel_tracker_export.parity import check_parity
-from parallel_tracker_training.checkpoint import Checkpoint
+from parallel_tracker_training.checkpoint import SHIPPED_CHECKPOINT, Checkpoint
 from parallel_tracker_training.network.model import ParallelTracker
 from parallel_tracker_training.network.presets import PRESETS
-from tests.recordings import ROOT, SHIPPED_CHECKPOINT
+from tests.recordings import ROOT
 
 
 @pytest.mark.parametrize("name", PRESETS)

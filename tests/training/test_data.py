@@ -1,3 +1,4 @@
+import pickle
 from pathlib import Path
 
 import cv2
@@ -5,39 +6,71 @@ import numpy as np
 import pytest
 
 from parallel_tracker import Box
-from parallel_tracker.errors import SourceError
-from parallel_tracker_training.data.batches import make_batch
 from parallel_tracker_training.data.catalogue import Catalogue
-from parallel_tracker_training.data.subjects import Photographed, Shot, Staged
+from parallel_tracker_training.data.clips import Clip
+from parallel_tracker_training.data.paste import Shadow
+from parallel_tracker_training.data.subjects import Actor, Beside, Photographed, Shot, Staged
+from parallel_tracker_training.trainer import SAMPLES
+from tests.training.samples import draw_batch
+
+PHOTO = cv2.ellipse(np.zeros((400, 400, 3), np.uint8), ((199.5, 149.5), (40, 90), 0), (255,), -1)
+CUTOUT = np.dstack([PHOTO, PHOTO[..., 0]])[103:197, 178:222]
+SUBJECTS = (
+    Photographed(Clip(np.array([[180, 105, 40, 90]]), lambda _: PHOTO), 0, np.eye(2)),
+    Staged(
+        Actor(CUTOUT, np.eye(2), np.zeros(2), 1.0),
+        lookalikes=[],
+        backgrounds=[(np.zeros_like(PHOTO), np.array([200.0, 200.0]))],
+        background_px=64,
+        shadow=Shadow(0.5, 0.45, 0.3),
+        agility=1,
+    ),
+)
 
 
-def test_labels_stay_on_the_target_through_every_pose() -> None:
+@pytest.mark.parametrize("subject", SUBJECTS)
+def test_labels_stay_on_the_target_through_every_change(subject: Photographed | Staged) -> None:
     rng = np.random.default_rng(0)
-    photo = cv2.ellipse(
-        np.zeros((400, 400, 3), np.uint8), ((199.5, 149.5), (40, 90), 0), (255,), -1
-    )
-    cutout = np.dstack([photo, photo[..., 0]])[103:197, 178:222]
-    black = [(np.zeros_like(photo), np.array([200.0, 200.0]))]
-    for subject in (
-        Photographed([(photo, Box(180, 105, 40, 90))], mirrored=True),
-        Staged(cutout, [], np.eye(2), black, background_zoom=1, has_shadow=True, agility=1),
-    ):
-        for _ in range(40):
-            shot = Shot(256, tuple(rng.uniform(100, 156, 2)), rng.uniform(30, 80))
-            canvas, box = subject.draw(rng, shot)
-            drawn = Box(*cv2.boundingRect((canvas[..., 0] > 127).astype(np.uint8)))
-            assert drawn.corners == pytest.approx(box.corners, abs=2.5)
+    for _ in range(40):
+        shot = Shot(256, tuple(rng.uniform(100, 156, 2)), rng.uniform(30, 70))
+        canvas, box = subject.changed(rng, 1.0).changed(rng, 0.3).draw(rng, shot)
+        drawn = Box(*cv2.boundingRect((canvas[..., 0] > 127).astype(np.uint8)))
+        assert drawn.corners == pytest.approx(box.corners, abs=2.5)
 
 
-def test_a_batch_has_its_share_of_negatives(data: Path) -> None:
-    batch = make_batch(Catalogue(data), np.random.default_rng(0), 200, 128, absent_share=0.5)
-    assert batch.templates.shape == (200, 128, 128, 4)
+@pytest.mark.parametrize("subject", SUBJECTS)
+def test_the_surroundings_do_not_show_the_target(subject: Photographed | Staged) -> None:
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        shot = Shot(208, tuple(rng.uniform(60, 148, 2)), rng.uniform(30, 100))
+        canvas, _ = Beside.out_of_sight(rng, subject, 208).draw(rng, shot)
+        assert canvas.max() < 128
+
+
+@pytest.mark.parametrize("kind", SAMPLES)
+def test_a_batch_has_its_share_of_negatives(kind: str, data: Path) -> None:
+    batch = draw_batch(data, 200, 128, absent_share=0.5, kind=kind)
+    assert batch.templates[batch.pairs].shape == (200, 2, 128, 128, 4)
     assert batch.searches.shape == (200, 128, 128, 3)
     assert 80 < batch.present.sum() < 120
-    centres = (batch.boxes[:, :2] + batch.boxes[:, 2:])[batch.present] / 2
-    assert ((centres > 0) & (centres < 128)).all()
+    start, end = batch.boxes[batch.present].chunk(2, 1)
+    assert ((start < end) & (start < 128) & (end > 0)).all()
 
 
-def test_a_folder_without_data_says_what_it_needs(tmp_path: Path) -> None:
-    with pytest.raises(SourceError, match="expected sequences/NAME/groundtruth"):
-        Catalogue(tmp_path)
+def test_one_clip_is_enough_to_draw_every_kind_of_sample(data: Path) -> None:
+    batch = draw_batch(data / "sequences" / "flight", 100, 208, absent_share=0.5)
+    assert batch.boxes.isfinite().all()
+    assert 0 < batch.present.sum() < 100
+
+
+def test_the_only_target_is_never_its_own_negative(data: Path) -> None:
+    assert draw_batch(data / "sequences", 10, 64, absent_share=0.9, kind="paper").present.all()
+
+
+def test_a_catalogue_can_be_sent_to_a_worker_process(data: Path) -> None:
+    catalogue = Catalogue([data])
+    here, there = (
+        next(SAMPLES["aerial"](each, np.random.default_rng(0), 64, 0.0))
+        for each in (catalogue, pickle.loads(pickle.dumps(catalogue)))
+    )
+    assert np.array_equal(here.search, there.search)

@@ -1,17 +1,17 @@
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 from torch.nn import functional
 from torch.utils.flop_counter import FlopCounterMode
 
-from parallel_tracker_training.data.batches import make_batch
-from parallel_tracker_training.data.catalogue import Catalogue
 from parallel_tracker_training.losses import box_loss, localisation_loss, score_loss
 from parallel_tracker_training.network.model import ParallelTracker
 from parallel_tracker_training.network.presets import PAPER, PRESETS
 from parallel_tracker_training.network.psh import sample_box
+from parallel_tracker_training.recipe import RECIPES
+from tests.training.samples import draw_batch
 
 
 def test_paper_is_within_five_percent_of_table_1() -> None:
@@ -23,14 +23,24 @@ def test_paper_is_within_five_percent_of_table_1() -> None:
 
 
 @pytest.mark.parametrize("name", PRESETS)
-def test_every_trainable_parameter_gets_a_gradient(name: str, data: Path) -> None:
-    torch.manual_seed(0)
-    network = ParallelTracker(PRESETS[name])
-    batch = make_batch(Catalogue(data), np.random.default_rng(0), 2, 96, absent_share=0)
-    for loss in (localisation_loss, score_loss):
-        loss(network, batch)["loss"].backward()
-    trainable = {n: p.grad for n, p in network.named_parameters() if p.requires_grad}
-    assert [n for n, grad in trainable.items() if grad is None or not grad.isfinite().all()] == []
+def test_each_ablation_is_another_network_and_all_of_it_trains(name: str, data: Path) -> None:
+    ablations = [
+        {},
+        *({"pem": source} for source in ("none", "search", "online", "all")),
+        {"tpm": "off"},
+        *({"attention": kind} for kind in ("position", "channel")),
+    ]
+    batch, losses = draw_batch(data, 2, 64), set()
+    for ablation in ablations:
+        torch.manual_seed(0)
+        network = ParallelTracker(replace(PRESETS[name], merge_blocks=2, **ablation))
+        for loss in (localisation_loss, score_loss):
+            total = loss(network, batch, RECIPES[name])["loss"]
+            total.backward()
+        losses.add(total.item())
+        trainable = {n: p.grad for n, p in network.named_parameters() if p.requires_grad}
+        assert [n for n, g in trainable.items() if g is None or not g.isfinite().all()] == []
+    assert len(losses) == len(ablations)
 
 
 def test_psh_samples_a_box_bilinearly() -> None:
@@ -39,11 +49,14 @@ def test_psh_samples_a_box_bilinearly() -> None:
     fractions = torch.cartesian_prod(*[torch.arange(0.125, 1, 0.25)] * 2).flip(1)
     places = torch.lerp(boxes[:, None, :2], boxes[:, None, 2:], fractions) / 160 - 1
     expected = functional.grid_sample(features, places[:, None], "bilinear", "border", False)
-    torch.testing.assert_close(sample_box(features, boxes), expected[:, :, 0].mT, atol=1e-4, rtol=0)
+    samples = sample_box(features, torch.stack([boxes.flip(0), boxes], 1))
+    torch.testing.assert_close(samples[:, 1], expected[:, :, 0].mT, atol=1e-4, rtol=0)
 
 
 def test_box_loss_is_equation_4_and_survives_crossed_corners() -> None:
     boxes = torch.tensor([[0.0, 0, 64, 64], [32, 0, 96, 64], [64, 64, 0, 0]])
-    right, shifted, crossed = box_loss(boxes, boxes[:1]).tolist()
+    right, shifted, crossed = box_loss(boxes, boxes[:1], 320, RECIPES["paper"]).tolist()
     assert (right, shifted) == pytest.approx((0, 5 * 16 / 320 + 2 * (1 - 1 / 3)), abs=1e-5)
     assert shifted < crossed < 10
+    table_7 = replace(RECIPES["paper"], l1_weight=2, giou_weight=5)
+    assert box_loss(boxes, boxes[:1], 320, table_7)[1] == pytest.approx(2 * 16 / 320 + 5 * 2 / 3)

@@ -3,12 +3,14 @@
 import argparse
 import logging
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
+from typing import get_args
 
 from parallel_tracker.cli.running import at_least, reported_errors
 from parallel_tracker.errors import needs_extra
-from parallel_tracker_training.network.presets import PRESETS
-from parallel_tracker_training.recipe import Recipe
+from parallel_tracker_training.network.presets import ABLATIONS, PRESETS, Preset
+from parallel_tracker_training.recipe import RECIPES, Recipe
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -17,16 +19,24 @@ def main(argv: Sequence[str] | None = None) -> None:
         description="Train localisation, then PSH. Run the same command again to resume.",
     )
     add = parser.add_argument
-    add("data", type=Path, help="folder with sequences/ and stills/")
+    add("data", type=Path, nargs="+", help="labelled clips, COCO, GOT-10k, LaSOT or TrackingNet")
     add("--output", type=Path, required=True, help="the run's folder")
-    add("--preset", choices=PRESETS, help="default: onboard")
-    add("--init", type=Path, help="checkpoint whose weights a new run starts from")
-    add("--localisation-steps", type=at_least(0), help=f"default: {Recipe.localisation_steps}")
-    add("--score-steps", type=at_least(0), help=f"default: {Recipe.score_steps}")
-    add("--batch-size", type=at_least(2), help=f"default: {Recipe.batch_size}")
-    add("--learning-rate", type=at_least(0.0), help=f"default: {Recipe.learning_rate}")
-    add("--seed", type=at_least(0), help=f"default: {Recipe.seed}")
+    add("--recipe", choices=RECIPES, help="default: the preset's own")
+    add("--preset", choices=PRESETS, help="the network; default: the recipe's own, or onboard")
+    add("--init", type=Path, help="checkpoint to start from; fine-tune's default is the shipped")
+    add("--precision", choices=["fp32", "bf16", "fp16"], help="default: mixed where it is faster")
     add("--workers", type=at_least(0), default=0, help="extra processes that prepare batches")
+    add = parser.add_argument_group("changes to the recipe").add_argument
+    for field in fields(Recipe):
+        option = "--" + field.name.replace("_", "-")
+        if field.type in (int, float):
+            add(option, type=at_least(0 if field.type is int else 0.0), metavar="N")
+        else:
+            add(option, choices=get_args(field.type))
+    add = parser.add_argument_group("ablations of Tables 3 to 5, for a new network").add_argument
+    for field in fields(Preset):
+        if field.name in ABLATIONS:
+            add(f"--{field.name}", choices=get_args(field.type), help=f"default: {field.default}")
     arguments = parser.parse_args(argv)
 
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S", level=logging.ERROR)

@@ -14,6 +14,7 @@ from parallel_tracker_training.network.model import ParallelTracker
 from parallel_tracker_training.network.presets import Preset
 
 FORMAT_VERSION = 1
+SHIPPED_CHECKPOINT = Path(__file__).parent / "checkpoints" / "onboard.safetensors"
 _DESCRIPTION = "parallel_tracker"
 _NETWORK = "network/"
 _OPTIMISER = "optimiser/"

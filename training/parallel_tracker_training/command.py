@@ -3,36 +3,31 @@
 import argparse
 import logging
 import os
-from dataclasses import fields
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
 
 import cv2
 import torch
 from torch import distributed
 
 from parallel_tracker.errors import SettingError
-from parallel_tracker_training.checkpoint import Checkpoint
+from parallel_tracker_training.checkpoint import SHIPPED_CHECKPOINT, Checkpoint
 from parallel_tracker_training.data.catalogue import Catalogue
 from parallel_tracker_training.network.model import ParallelTracker
-from parallel_tracker_training.network.presets import ONBOARD, PRESETS
-from parallel_tracker_training.recipe import Recipe
+from parallel_tracker_training.network.presets import ABLATIONS, ONBOARD, PRESETS
+from parallel_tracker_training.recipe import FINE_TUNE, RECIPES, Recipe
 from parallel_tracker_training.trainer import STATE_FILE, WEIGHTS_FILE, Trainer
+
+PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 log = logging.getLogger(__name__)
 
 
 def train(arguments: argparse.Namespace) -> None:
+    start, recipe = _starting_point(arguments)
     catalogue = Catalogue(arguments.data)
-    state = arguments.output / STATE_FILE
-    resumed = Checkpoint.load(state) if state.exists() else None
-    given = {f.name: v for f in fields(Recipe) if (v := getattr(arguments, f.name)) is not None}
-    recipe = Recipe(**(resumed.recipe if resumed else {}) | given)
-    torch.manual_seed(recipe.seed)
-    start = resumed or _new_run(arguments)
-    if arguments.preset not in (None, start.network.preset.name):
-        raise SettingError(
-            f"--preset {arguments.preset} does not match the {start.network.preset.name} "
-            f"network in {state if resumed else arguments.init}"
-        )
     arguments.output.mkdir(parents=True, exist_ok=True)
 
     device = torch.device("cpu")
@@ -45,17 +40,64 @@ def train(arguments: argparse.Namespace) -> None:
     cv2.setNumThreads(0)
     torch.set_flush_denormal(True)
 
-    log.info("training %s on %s from step %d", start.network.preset.name, device, start.step)
+    precision = arguments.precision or _fastest_precision(device)
+    name = start.network.preset.name
+    log.info("training %s on %s in %s from step %d", name, device, precision, start.step)
     try:
-        Trainer(start, recipe, device).run(catalogue, arguments.output, arguments.workers)
+        trainer = Trainer(start, recipe, device, PRECISIONS[precision])
+        trainer.run(catalogue, arguments.output, arguments.workers)
     finally:
         if distributed.is_initialized():
             distributed.destroy_process_group()
     log.info("the weights are in %s", arguments.output / WEIGHTS_FILE)
 
 
-def _new_run(arguments: argparse.Namespace) -> Checkpoint:
-    if arguments.init:
-        return Checkpoint(Checkpoint.load(arguments.init).network)
-    preset = PRESETS[arguments.preset or ONBOARD.name]
-    return Checkpoint(ParallelTracker(preset, pretrained_trunk=True))
+def _starting_point(arguments: argparse.Namespace) -> tuple[Checkpoint, Recipe]:
+    """The run in the output folder if there is one, or else a new run."""
+    changes = _given(arguments, (field.name for field in fields(Recipe)))
+    state = arguments.output / STATE_FILE
+    if state.exists():
+        resumed = _load_matching(state, arguments)
+        stored = Recipe(**resumed.recipe)
+        recipe = replace(stored, **changes)
+        asked = replace(RECIPES.get(arguments.recipe, stored), **changes)
+        if asked != recipe or recipe.optimiser != stored.optimiser:
+            raise SettingError(f"the run in {arguments.output} has another recipe: {stored}")
+        if resumed.step >= recipe.steps:
+            raise SettingError(
+                f"the run in {arguments.output} is complete: choose another --output"
+            )
+        return resumed, recipe
+    if (arguments.output / WEIGHTS_FILE).exists():
+        raise SettingError(
+            f"{arguments.output} holds {WEIGHTS_FILE} but no run to resume: choose another --output"
+        )
+
+    torch.manual_seed(arguments.seed or 0)
+    init = arguments.init or (SHIPPED_CHECKPOINT if arguments.recipe == FINE_TUNE else None)
+    if init:
+        network = _load_matching(init, arguments).network
+    else:
+        preset = PRESETS[arguments.preset or arguments.recipe or ONBOARD.name]
+        preset = replace(preset, **_given(arguments, ABLATIONS))
+        network = ParallelTracker(preset, pretrained_trunk=True)
+    return Checkpoint(network), replace(RECIPES[arguments.recipe or network.preset.name], **changes)
+
+
+def _load_matching(path: Path, arguments: argparse.Namespace) -> Checkpoint:
+    checkpoint = Checkpoint.load(path)
+    for option, wanted in _given(arguments, ("preset", *ABLATIONS)).items():
+        actual = getattr(checkpoint.network.preset, "name" if option == "preset" else option)
+        if wanted != actual:
+            raise SettingError(f"--{option} {wanted} does not match {path}, which has {actual}")
+    return checkpoint
+
+
+def _given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
+def _fastest_precision(device: torch.device) -> str:
+    if device.type == "cuda":
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    return "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"

@@ -5,20 +5,23 @@ from torch import Tensor
 from torch.nn import functional
 from torchvision.ops import generalized_box_iou_loss
 
-from parallel_tracker.crops import SEARCH_SIZE
+from parallel_tracker.result import GOOD_BOX_IOU
 from parallel_tracker_training.data.batches import Batch
 from parallel_tracker_training.network.heads import cell_centres
 from parallel_tracker_training.network.model import ParallelTracker
+from parallel_tracker_training.recipe import Recipe
 
-L1_WEIGHT = 5.0
-GIOU_WEIGHT = 2.0
 # Beside a dense head the corner head is a bystander, and its large early errors must not lead.
-CORNER_WEIGHT_BESIDE_DENSE = 0.25
+CORNER_WEIGHT_BESIDE_DENSE = 0.15
+# A box is the larger part of the score, so it outweighs the choice of cell.
+SIZING_WEIGHT = 2.5
 # The centre map's deviation as a share of the box's side, and at least half a cell.
 CENTRE_SPREAD = 0.14
 MIN_CENTRE_SPREAD_PX = 8.0
-# PSH learns to pass a box that overlaps the target this much.
-GOOD_BOX_IOU = 0.4
+# PSH's loss for the network's own box, a badly placed one, and the best rival's.
+SCORE_WEIGHTS = (0.6, 0.15, 0.25)
+# The deviation of a badly placed box's sides, in box sizes. About half then miss GOOD_BOX_IOU.
+MISPLACEMENT = 0.25
 
 
 def overlap(boxes: Tensor, targets: Tensor) -> Tensor:
@@ -29,41 +32,75 @@ def overlap(boxes: Tensor, targets: Tensor) -> Tensor:
     return shared / (areas - shared)
 
 
-def box_loss(boxes: Tensor, targets: Tensor) -> Tensor:
+def box_loss(boxes: Tensor, targets: Tensor, crop_size: int, recipe: Recipe) -> Tensor:
     """Equation 4, per box."""
     targets = targets.expand_as(boxes)
     uncrossed = torch.cat([boxes[..., :2], torch.maximum(boxes[..., 2:], boxes[..., :2])], -1)
     giou: Tensor = generalized_box_iou_loss(uncrossed, targets)
-    return L1_WEIGHT * (boxes - targets).abs().mean(-1) / SEARCH_SIZE + GIOU_WEIGHT * giou
+    l1 = (boxes - targets).abs().mean(-1) / crop_size
+    return recipe.l1_weight * l1 + recipe.giou_weight * giou
 
 
-def localisation_loss(network: ParallelTracker, batch: Batch) -> dict[str, Tensor]:
+def localisation_loss(network: ParallelTracker, batch: Batch, recipe: Recipe) -> dict[str, Tensor]:
     """Stage 1: `loss`, and figures for the log."""
-    features = network.merge(batch.searches, network.encode_templates(batch.templates, batch.pairs))
+    features, template = _encode(network, batch)
+    size = batch.searches.shape[1]
     share = batch.present / batch.present.sum().clamp(min=1)
     boxes = network.corner_head(features)
-    loss = box_loss(boxes, batch.boxes) @ share
+    loss = (box_loss(boxes, batch.boxes, size, recipe) * share).sum()
     if network.dense_head is not None:
         logits, cell_boxes = network.dense_head(features)
         heat = _centre_map(batch.boxes, features.shape[-1])
         spread = heat / heat.sum(1, keepdim=True)
         # The softmax term ranks the cells of one crop; the focal term compares across crops.
         ranking = functional.kl_div(logits.log_softmax(1), spread, reduction="none").sum(1)
-        sizing = (box_loss(cell_boxes, batch.boxes[:, None]) * spread).sum(1)
-        focal = _focal_loss(logits, heat * batch.present[:, None])
-        loss = CORNER_WEIGHT_BESIDE_DENSE * loss + (ranking + 2 * sizing) @ share + focal
-        boxes = cell_boxes[torch.arange(len(logits)), logits.argmax(1)]
-    return {"loss": loss, "iou": overlap(boxes.detach(), batch.boxes) @ share}
+        sizing = (box_loss(cell_boxes, batch.boxes[:, None], size, recipe) * spread).sum(1)
+        found = _found_boxes(logits, cell_boxes, batch.boxes)
+        boxes = found[0]
+        loss = (
+            CORNER_WEIGHT_BESIDE_DENSE * loss
+            + ((ranking + SIZING_WEIGHT * sizing) * share).sum()
+            + _focal_loss(logits, heat * batch.present[:, None])
+            # So that the features keep what PSH needs to tell a target from its lookalike.
+            + _judge(network, features, template, found, batch)["loss"]
+        )
+    return {"loss": loss, "iou": (overlap(boxes.detach(), batch.boxes) * share).sum()}
 
 
-def score_loss(network: ParallelTracker, batch: Batch) -> dict[str, Tensor]:
-    """Stage 2, Equation 5: PSH judges the boxes that the network really reports."""
-    memory = network.encode_templates(batch.templates, batch.pairs)
-    boxes, logits = network(batch.searches, memory)
-    good = batch.present & (overlap(boxes, batch.boxes) > GOOD_BOX_IOU)
+def score_loss(network: ParallelTracker, batch: Batch, recipe: Recipe) -> dict[str, Tensor]:
+    """Stage 2, Equation 5."""
+    features, template = _encode(network, batch)
+    found = [network.corner_head(features)]
+    if network.dense_head is not None:
+        logits, cell_boxes = network.dense_head(features)
+        found = _found_boxes(logits, cell_boxes, batch.boxes)
+    return _judge(network, features, template, found, batch)
+
+
+def _encode(network: ParallelTracker, batch: Batch) -> tuple[Tensor, Tensor]:
+    return network.merge(batch.searches, network.encode_templates(batch.templates, batch.pairs))
+
+
+def _found_boxes(logits: Tensor, cell_boxes: Tensor, targets: Tensor) -> list[Tensor]:
+    """The best cell's box, and that of the best cell off the target: a neighbour, if any."""
+    off_target = logits.masked_fill(overlap(cell_boxes, targets[:, None]) > 0.25, -torch.inf)
+    rows = torch.arange(len(logits), device=logits.device)
+    return [cell_boxes[rows, each.argmax(1)].detach() for each in (logits, off_target)]
+
+
+def _judge(
+    network: ParallelTracker, features: Tensor, template: Tensor, found: list[Tensor], batch: Batch
+) -> dict[str, Tensor]:
+    """PSH judges the box that the network reports, and hard negatives beside it."""
+    sizes = (batch.boxes[:, 2:] - batch.boxes[:, :2]).repeat(1, 2)
+    misplaced = batch.boxes + MISPLACEMENT * sizes * torch.randn_like(sizes)
+    boxes = torch.stack([found[0], misplaced, *found[1:]], 1)
+    logits = network.psh(features, boxes, template).float()
+    good = batch.present[:, None] & (overlap(boxes, batch.boxes[:, None]) > GOOD_BOX_IOU)
+    entropy = functional.binary_cross_entropy_with_logits(logits, good.float(), reduction="none")
     return {
-        "loss": functional.binary_cross_entropy_with_logits(logits, good.float()),
-        "accuracy": ((logits > 0) == good).float().mean(),
+        "loss": (entropy.mean(0) * entropy.new_tensor(SCORE_WEIGHTS[: boxes.shape[1]])).sum(),
+        "accuracy": ((logits > 0) == good)[:, 0].float().mean(),
     }
 
 

@@ -1,39 +1,47 @@
-"""What each training step does: its stage, its crops and its learning rate."""
+"""What each training step does: its stage, its samples and its learning rate."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from parallel_tracker.crops import SEARCH_SIZE
+from parallel_tracker.errors import SettingError
 
-# A smaller region at the same scale teaches nearly as much for half the time.
-QUICK_SEARCH_SIZE = 208
-# The end of stage 1 runs at full size, so that attention meets as many tokens as in flight.
-FULL_SIZE_SHARE = 0.12
+FINE_TUNE = "fine-tune"
 WARM_UP_SHARE = 0.02
 DECAY_SHARE = 0.7
-# A few crops without the target teach the centre map to stay low.
-LOCALISATION_ABSENT_SHARE = 0.12
+PAPER_PAIRS_PER_EPOCH = 60_000
 # With the network's own misses, this makes about half of PSH's samples negatives.
-SCORE_ABSENT_SHARE = 0.45
+SCORE_ABSENT_SHARE = 0.4
 
 
 class StepPlan(NamedTuple):
     trains_score: bool
-    search_size: int
     absent_share: float
     learning_rate: float
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults trained the shipped model."""
-
-    localisation_steps: int = 7000
-    score_steps: int = 500
+    localisation_steps: int
+    score_steps: int
+    learning_rate: float
     batch_size: int = 32
     """Pairs per step, over all processes."""
-    learning_rate: float = 1.5e-3
+    samples: Literal["aerial", "paper"] = "aerial"
+    absent_share: float = 0.17
+    """Stage 1's crops without the target, which teach a centre map to stay low."""
+    optimiser: Literal["muon", "adamw"] = "muon"
+    weight_decay: float = 0.03
+    schedule: Literal["linear", "step"] = "linear"
+    """In each stage: a warm-up and a linear decay, or a tenth of the rate from half way."""
+    l1_weight: float = 5.0
+    giou_weight: float = 2.0
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.batch_size < 1 or self.steps < 1:
+            raise SettingError("a run needs a batch size and a number of steps of at least 1")
+        if self.absent_share >= 1:
+            raise SettingError(f"the absent share must be under 1, not {self.absent_share}")
 
     @property
     def steps(self) -> int:
@@ -42,16 +50,30 @@ class Recipe:
     def plan(self, step: int) -> StepPlan:
         if step >= self.localisation_steps:
             rate = self._rate(step - self.localisation_steps, self.score_steps)
-            return StepPlan(True, SEARCH_SIZE, SCORE_ABSENT_SHARE, rate)
-        quick = step < (1 - FULL_SIZE_SHARE) * self.localisation_steps
-        return StepPlan(
-            False,
-            QUICK_SEARCH_SIZE if quick else SEARCH_SIZE,
-            LOCALISATION_ABSENT_SHARE,
-            self._rate(step, self.localisation_steps),
-        )
+            return StepPlan(True, SCORE_ABSENT_SHARE, rate)
+        return StepPlan(False, self.absent_share, self._rate(step, self.localisation_steps))
 
     def _rate(self, step: int, steps: int) -> float:
+        if self.schedule == "step":
+            return self.learning_rate * (1.0 if step < steps / 2 else 0.1)
         warm_up = (step + 1) / (WARM_UP_SHARE * steps)
         decay = (steps - step) / (DECAY_SHARE * steps)
         return self.learning_rate * min(warm_up, 1.0, decay)
+
+
+RECIPES = {
+    "onboard": Recipe(localisation_steps=12_700, score_steps=200, learning_rate=1e-3),
+    # Section 4.1. It gives no batch size or weight decay; these are MixFormer's.
+    "paper": Recipe(
+        localisation_steps=200 * PAPER_PAIRS_PER_EPOCH // 32,
+        score_steps=40 * PAPER_PAIRS_PER_EPOCH // 32,
+        learning_rate=1e-4,
+        samples="paper",
+        absent_share=0.0,
+        optimiser="adamw",
+        weight_decay=1e-4,
+        schedule="step",
+    ),
+    # Short and gentle, since a few clips must not wash out what thousands of objects taught.
+    FINE_TUNE: Recipe(localisation_steps=200, score_steps=0, learning_rate=1e-4, batch_size=16),
+}

@@ -20,10 +20,13 @@ class Engine(Protocol):
     def set_templates(self, first: Image, online: Image) -> None:
         """Run the template side on two [128, 128, 4] templates, and keep what it gives."""
 
-    def locate(self, search: Image, motion_prior: NDArray[np.float32]) -> tuple[list[float], float]:
-        """The target's corners in a [320, 320, 3] crop, and PSH's score for that box.
+    def locate(
+        self, search: Image, motion_prior: NDArray[np.float32]
+    ) -> list[tuple[list[float], float]]:
+        """For each head: the target's corners in a search region, and PSH's score for that box.
 
-        `motion_prior` [20, 20] is a log-weight per cell. A model with no dense head ignores it.
+        The dense head comes first if the model has one, and the corner head last. `motion_prior`
+        is a log-weight per cell, which only a dense head heeds.
         """
 
 

@@ -44,9 +44,11 @@ class CpuEngine:
         memory = self._template_side.run(names, {TEMPLATES_INPUT: np.stack([first, online])})
         self._inputs = dict(zip(names, memory, strict=True))
 
-    def locate(self, search: Image, motion_prior: NDArray[np.float32]) -> tuple[list[float], float]:
+    def locate(
+        self, search: Image, motion_prior: NDArray[np.float32]
+    ) -> list[tuple[list[float], float]]:
         self._inputs[SEARCH_INPUT] = search[None]
         if self._takes_prior:
             self._inputs[PRIOR_INPUT] = motion_prior.reshape(1, -1)
         corners, confidence = self._frame_side.run(FRAME_OUTPUTS, self._inputs)
-        return corners[0].tolist(), confidence.item()
+        return list(zip(corners.reshape(-1, 4).tolist(), confidence.ravel().tolist(), strict=True))

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from parallel_tracker.errors import BoxError, SourceError
 from parallel_tracker.evaluation.box_files import read_boxes
 from parallel_tracker.evaluation.dataset import Sequence
+from parallel_tracker.result import Result
 from parallel_tracker.tracker import Tracker
 
 
-def tracked_boxes(sequence: Sequence, tracker: Tracker) -> NDArray[np.float64]:
+def tracked_results(sequence: Sequence, tracker: Tracker) -> list[Result]:
     """One pass from the first labelled box, with no restarts."""
     try:
-        results = tracker.follow(sequence.frames(), sequence.boxes[0])
-        return np.array([result.box for _, result in results])
+        return [result for _, result in tracker.follow(sequence.frames(), sequence.boxes[0])]
     except BoxError as error:
         raise BoxError(f"{sequence.folder}: the first {error}") from None
 

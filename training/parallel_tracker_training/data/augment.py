@@ -1,7 +1,7 @@
 """Changes of shape, colour and image quality between two looks at one target."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 import cv2
@@ -22,6 +22,10 @@ def pick(rng: Generator, items: Sequence[Item], weights: Sequence[float] | None 
     return items[rng.choice(len(items), p=np.divide(weights, sum(weights)))]
 
 
+def pick_by_share(rng: Generator, shares: Mapping[Item, float]) -> Item:
+    return pick(rng, list(shares), list(shares.values()))
+
+
 def log_uniform(rng: Generator, low: float, high: float) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))
 
@@ -35,10 +39,10 @@ def random_pose(rng: Generator, degrees: float, stretch: float, flip: float) -> 
     return np.array([[cos, -sin], [sin, cos]]) @ np.diag([mirror * factor, 1 / factor])
 
 
-def relight(rng: Generator, image: Image) -> Image:
+def relight(rng: Generator, image: Image, strength: float) -> Image:
     """Exposure, contrast and a slight change of white balance."""
-    gain = np.exp(rng.normal(0, 0.15) + rng.normal(0, 0.03, 3))
-    curve = gain * _LEVELS ** math.exp(rng.normal(0, 0.15)) + rng.normal(0, 0.03)
+    exposure, gamma, lift, *balance = strength * rng.normal(0, [0.15, 0.15] + [0.03] * 4)
+    curve = np.exp(exposure + np.array(balance)) * _LEVELS ** math.exp(gamma) + lift
     return cv2.LUT(image, (255 * curve).clip(0, 255).astype(np.uint8))
 
 
@@ -58,6 +62,15 @@ def redress(rng: Generator, cutout: Image) -> Image:
             colours = 255 - colours
         half[..., :3] = (0.6 * colours + rng.uniform(-20, 130, 3)).clip(0, 255)
     return dressed
+
+
+def camouflage(cutout: Image, surroundings: Image, strength: float) -> Image:
+    """A BGRA cutout with its mean colour moved towards that of `surroundings`."""
+    own = np.array(cv2.mean(cutout, cutout[..., 3].copy())[:3])
+    faded = cutout.copy()
+    colours = own + (cutout[..., :3] - own) * (1 - strength / 3)
+    faded[..., :3] = (colours + strength * (cv2.mean(surroundings)[:3] - own)).clip(0, 255)
+    return faded
 
 
 def degrade(rng: Generator, image: Image, detail: float) -> Image:

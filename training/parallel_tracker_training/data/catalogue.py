@@ -1,117 +1,183 @@
-"""A training folder, and the random choice of subjects from it."""
+"""The random choice of subjects from all the training data."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 from numpy.random import Generator
 
 from parallel_tracker.box import Box
 from parallel_tracker.errors import SourceError
-from parallel_tracker.evaluation import dataset
-from parallel_tracker.evaluation.box_files import has_target
 from parallel_tracker.frames import Image
-from parallel_tracker_training.data.augment import log_uniform, pick, random_pose, redress
-from parallel_tracker_training.data.stills import StillObject, load_cutout, load_photo, read_stills
-from parallel_tracker_training.data.subjects import Photographed, Staged, Subject
+from parallel_tracker_training.data.augment import (
+    Item,
+    camouflage,
+    log_uniform,
+    pick,
+    pick_by_share,
+    random_pose,
+    redress,
+)
+from parallel_tracker_training.data.clips import Clip
+from parallel_tracker_training.data.layouts import read_sets
+from parallel_tracker_training.data.paste import Shadow, backdrop
+from parallel_tracker_training.data.stills import StillObject, load_cutout, load_photo
+from parallel_tracker_training.data.subjects import (
+    Actor,
+    Photographed,
+    Staged,
+    Subject,
+    lookalike_offset,
+)
 
 # Clips are the real thing but few; staged scenes are endless and bring lookalikes.
-CLIP_SHARE, STILL_SHARE, STAGED_SHARE = 0.27, 0.33, 0.40
+CLIP_SHARE, STILL_SHARE, STAGED_SHARE = 0.38, 0.22, 0.4
 # Smaller objects are a smudge, and larger ones leave no surroundings in their photo.
 MIN_OBJECT_PX = 12
 MAX_OBJECT_FRACTION = 0.4
 MIN_CUTOUT_PX = 30
 MIN_BACKGROUND_PX = 240
 MAX_ASPECT = 6.0
-# Frames either side of a moment in a clip that its looks come from.
-CLIP_REACH = 60
 # Cutouts this close in the order of aspect ratio have much the same outline.
 LOOKALIKE_REACH = 150
+# A photographed impostor is the nearest in outline of this many subjects.
+IMPOSTOR_CANDIDATES = 6
 # How much a staged target changes shape: like a walker, a turning car, a bird.
-AGILITY_SHARES = {1.0: 0.5, 1.8: 0.35, 2.6: 0.15}
-CACHED_CLIPS = 64
+AGILITY_SHARES = {1.0: 0.55, 1.8: 0.33, 2.6: 0.12}
+# A pasted object stands out more than a real one, and few are mostly wing or spoke: the
+# emptiest box of a few candidates is.
+CAMOUFLAGE_SHARE, SLENDER_SHARE, SLENDER_CANDIDATES = 0.4, 0.25, 6
+SHADOW_SHARE = 0.5
 
 
 class Catalogue:
-    """`root/sequences/NAME/` holds labelled clips and `root/stills/NAME/` COCO-format sets."""
+    """The data in some folders, in the layouts that `layouts.py` reads."""
 
-    def __init__(self, root: Path) -> None:
-        clips = root / "sequences"
-        self._clips = dataset.find_sequences(clips) if clips.is_dir() else []
-        sets = [
-            [entry for entry in read_stills(path.parent) if _is_usable(entry.box)]
-            for path in sorted(root.glob("stills/*/annotations.json"))
+    def __init__(self, roots: Sequence[Path]) -> None:
+        found = [read_sets(root) for root in roots]
+        clips = [
+            [clip for clip in each if len(clip.boxes)] for sets in found for each in sets.clips
         ]
-        self._still_sets = [kept for each in sets if (kept := list(filter(_has_context, each)))]
+        stills = [[e for e in each if _is_usable(e.box)] for sets in found for each in sets.stills]
+        self._clip_sets = list(filter(None, clips))
+        self._still_sets = list(filter(None, stills))
+        self._roomy_sets = [kept for each in stills if (kept := list(filter(_has_context, each)))]
         self._cutouts = sorted(
-            (e for each in sets for e in each if e.segmentation and e.box.scale >= MIN_CUTOUT_PX),
+            (e for each in stills for e in each if e.segmentation and e.box.scale >= MIN_CUTOUT_PX),
             key=lambda entry: entry.box.width / entry.box.height,
         )
-        self._kinds: dict[Callable[[Generator], Subject], float] = {}
-        if self._clips:
-            self._kinds[self._from_clip] = CLIP_SHARE
+        self._real: dict[Callable[[Generator], Photographed], float] = {}
+        if self._clip_sets:
+            self._real[self._from_clip] = CLIP_SHARE
         if self._still_sets:
-            self._kinds[self._from_still] = STILL_SHARE
-        if self._still_sets and self._cutouts:
-            self._kinds[self._staged] = STAGED_SHARE
-        if not self._kinds:
+            self._real[self._from_still] = STILL_SHARE
+        if not self._real:
             raise SourceError(
-                f"no training data in {root}: expected sequences/NAME/{dataset.GROUND_TRUTH} "
-                "or stills/NAME/annotations.json"
+                f"{', '.join(map(str, roots))} has no frame with a target, and no object in a "
+                f"still of {MIN_OBJECT_PX} px or more"
             )
+        self._kinds: dict[Callable[[Generator], Subject], float] = dict(self._real.items())
+        if self._cutouts:
+            self._kinds[self._staged] = STAGED_SHARE
 
     def subject(self, rng: Generator) -> Subject:
-        return pick(rng, list(self._kinds), list(self._kinds.values()))(rng)
+        return pick_by_share(rng, self._kinds)(rng)
 
-    def impostor(self, rng: Generator, subject: Subject) -> Subject:
-        """Not `subject`, but as like it as can be had: in its scene, with much its outline."""
-        if not isinstance(subject, Staged):
-            return self.subject(rng)
-        return replace(
-            subject, cutout=pick(rng, [redress(rng, subject.cutout), *subject.lookalikes[:1]])
+    def plain_subject(self, rng: Generator) -> Photographed:
+        """As the paper samples: every set as often as any other, and nothing staged."""
+        sets: list[Sequence[Clip | StillObject]] = [*self._clip_sets, *self._still_sets]
+        entry = pick(rng, pick(rng, sets))
+        return _at_random(rng, entry if isinstance(entry, Clip) else _as_clip(entry))
+
+    def impostor(self, rng: Generator, subject: Subject) -> Subject | None:
+        """Not `subject`, but as like it as can be had. None if no other target turns up."""
+        if isinstance(subject, Staged):
+            cutouts = [actor.cutout for actor in subject.lookalikes[:2]]
+            cutout = pick(rng, [redress(rng, subject.target.cutout), *cutouts])
+            return replace(subject, target=subject.target._replace(cutout=cutout))
+        assert isinstance(subject, Photographed)
+        candidates = [pick_by_share(rng, self._real)(rng) for _ in range(IMPOSTOR_CANDIDATES)]
+        return min(
+            (each for each in candidates if not each.is_same_target(subject)),
+            key=lambda each: abs(_log_aspect(each) - _log_aspect(subject)),
+            default=None,
         )
 
     def cutout(self, rng: Generator) -> Image | None:
         """Any cut-out object, if the data has masks."""
         return load_cutout(pick(rng, self._cutouts)) if self._cutouts else None
 
-    def _from_clip(self, rng: Generator) -> Subject:
-        looks = _load_clip(pick(rng, self._clips, [len(c.boxes) ** 0.5 for c in self._clips]))
-        moment = int(rng.integers(len(looks)))
-        nearby = looks[max(moment - CLIP_REACH, 0) : moment + CLIP_REACH]
-        return Photographed(nearby, mirrored=rng.random() < 0.5)
+    def _from_clip(self, rng: Generator) -> Photographed:
+        return _at_random(rng, _pick_across(rng, self._clip_sets))
 
-    def _from_still(self, rng: Generator) -> Subject:
-        entry = self._still(rng)
-        return Photographed([(load_photo(entry.photo), entry.box)], mirrored=rng.random() < 0.5)
+    def _from_still(self, rng: Generator) -> Photographed:
+        return _at_random(rng, _as_clip(self._still(rng)))
 
     def _still(self, rng: Generator) -> StillObject:
-        # The root keeps small sets, which are the aerial ones, from being drowned out.
-        return pick(rng, pick(rng, self._still_sets, [len(s) ** 0.5 for s in self._still_sets]))
+        return _pick_across(rng, self._roomy_sets or self._still_sets)
 
-    def _staged(self, rng: Generator) -> Subject:
-        # Leaning to the upright end, since drones so often follow people.
-        index = int(len(self._cutouts) * rng.random() ** 1.7)
-        cutout = load_cutout(self._cutouts[index])
-        alike = self._cutouts[max(index - LOOKALIKE_REACH, 0) : index + LOOKALIKE_REACH]
+    def _staged(self, rng: Generator) -> Staged:
+        photos = [load_photo(self._still(rng).photo) for _ in range(rng.choice([1, 2]))]
+        backgrounds = [(each, rng.uniform(0.2, 0.8, 2) * each.shape[1::-1]) for each in photos]
+        behind = backdrop(*backgrounds[0], zoom=1.0, size=48)
+        fading = rng.uniform(0.2, 0.75) if rng.random() < CAMOUFLAGE_SHARE else 0.0
+        target, *others = (camouflage(each, behind, fading) for each in self._cast(rng))
+        pose = random_pose(rng, degrees=5, stretch=0.2, flip=0.5)
         lookalikes = [
-            redress(rng, cutout) if rng.random() < 0.3 else load_cutout(pick(rng, alike))
-            for _ in range(rng.integers(5))
+            Actor(
+                cutout,
+                random_pose(rng, degrees=8, stretch=0.15, flip=0.5) @ pose,
+                lookalike_offset(rng),
+                rng.uniform(0.75, 1.2),
+            )
+            for cutout in others
         ]
-        photos = [load_photo(self._still(rng).photo) for _ in range(rng.choice([1, 1, 2]))]
+        sun, length = rng.uniform(0, 2 * np.pi), rng.uniform(0.4, 1.2)
+        shadow = Shadow(rng.uniform(0.35, 0.85), length * math.cos(sun), length * math.sin(sun))
         return Staged(
-            cutout,
+            Actor(target, pose, np.zeros(2), 1.0),
             lookalikes,
-            base_pose=random_pose(rng, degrees=5, stretch=0.25, flip=0.5),
-            backgrounds=[
-                (photo, rng.uniform(0.2, 0.8, 2) * photo.shape[1::-1]) for photo in photos
-            ],
-            background_zoom=log_uniform(rng, 0.9, 3.5),
-            has_shadow=rng.random() < 0.3,
-            agility=pick(rng, list(AGILITY_SHARES), list(AGILITY_SHARES.values())),
+            backgrounds,
+            background_px=log_uniform(rng, 18, 70),
+            shadow=shadow if rng.random() < SHADOW_SHARE else None,
+            agility=pick_by_share(rng, AGILITY_SHARES),
         )
+
+    def _cast(self, rng: Generator) -> list[Image]:
+        """The cutouts of a target and of up to three lookalikes."""
+        if rng.random() < SLENDER_SHARE:
+            some = rng.integers(len(self._cutouts), size=SLENDER_CANDIDATES).tolist()
+            index = min(some, key=lambda each: load_cutout(self._cutouts[each])[..., 3].mean())
+        else:
+            # Leaning to the upright end, since drones so often follow people.
+            index = int(len(self._cutouts) * rng.random() ** 2)
+        target = load_cutout(self._cutouts[index])
+        alike = self._cutouts[max(index - LOOKALIKE_REACH, 0) : index + LOOKALIKE_REACH]
+        return [target] + [
+            redress(rng, target) if rng.random() < 0.3 else load_cutout(pick(rng, alike))
+            for _ in range(rng.integers(4))
+        ]
+
+
+def _pick_across(rng: Generator, sets: Sequence[Sequence[Item]]) -> Item:
+    # The root keeps small sets, such as the aerial ones or a user's own, from being drowned out.
+    return pick(rng, pick(rng, sets, [len(each) ** 0.5 for each in sets]))
+
+
+def _as_clip(still: StillObject) -> Clip:
+    return Clip(np.array([still.box]), lambda _: load_photo(still.photo))
+
+
+def _at_random(rng: Generator, clip: Clip) -> Photographed:
+    pose = random_pose(rng, degrees=3, stretch=0.1, flip=0.5)
+    return Photographed(clip, int(rng.integers(len(clip.boxes))), pose)
+
+
+def _log_aspect(subject: Photographed) -> float:
+    _, _, width, height = subject.clip.boxes[subject.index]
+    return math.log(width / height)
 
 
 def _is_usable(box: Box) -> bool:
@@ -125,12 +191,3 @@ def _is_usable(box: Box) -> bool:
 def _has_context(entry: StillObject) -> bool:
     shorter = min(entry.photo_size)
     return shorter >= MIN_BACKGROUND_PX and entry.box.scale <= MAX_OBJECT_FRACTION * shorter
-
-
-@lru_cache(CACHED_CLIPS)
-def _load_clip(clip: dataset.Sequence) -> list[tuple[Image, Box]]:
-    labelled = zip(clip.frames(), clip.boxes.tolist(), has_target(clip.boxes), strict=True)
-    looks = [(frame.image, Box(*box)) for frame, box, present in labelled if present]
-    if not looks:
-        raise SourceError(f"{clip.folder} has no frame with a target")
-    return looks

@@ -1,6 +1,7 @@
 """Drawing cut-out objects and backgrounds onto a canvas."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -49,15 +50,26 @@ def paste(canvas: Image, sprite: Image, centre: tuple[float, float]) -> Box:
     return box
 
 
-def paste_shadow(rng: Generator, canvas: Image, sprite: Image, centre: tuple[float, float]) -> None:
-    """A shadow at the sprite's foot. From the air it moves with a target but is not in its box."""
+class Shadow(NamedTuple):
+    darkness: float
+    right: float
+    down: float
+    """Where the top of an object falls, from its foot and in multiples of its height."""
+
+
+def paste_shadow(canvas: Image, sprite: Image, centre: tuple[float, float], shadow: Shadow) -> None:
+    """The sprite's outline laid on the ground. It moves with a target but is not in its box."""
     height, width = sprite.shape[:2]
-    shadow = np.zeros_like(sprite)
-    shadow[..., 3] = sprite[..., 3] * rng.uniform(0.3, 0.7)
+    along = np.array([shadow.right, shadow.down])
+    # An upright object's shadow turns about its foot. A low one's only shows at its side.
     if height > width:
-        shadow = cv2.transpose(shadow)
-    across = rng.choice([-0.45, 0.45]) * shadow.shape[1]
-    paste(canvas, shadow, (centre[0] + across, centre[1] + rng.uniform(0.2, 0.5) * height))
+        shape = np.column_stack([(-along[1], along[0]) / np.hypot(*along), -along])
+        offset = (centre[0], centre[1] + 0.45 * height) - shape @ (width / 2, height)
+    else:
+        shape, offset = np.eye(2), centre + 0.35 * height * along - (width / 2, height / 2)
+    cover = cv2.warpAffine(sprite[..., 3], np.c_[shape, offset], canvas.shape[1::-1])
+    shade = cv2.multiply(canvas, cv2.merge([cover] * 3), scale=shadow.darkness / 255)
+    cv2.subtract(canvas, shade, canvas)
 
 
 def backdrop(photo: Image, place: NDArray[np.float64], zoom: float, size: int) -> Image:

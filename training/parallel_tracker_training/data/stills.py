@@ -16,9 +16,9 @@ from parallel_tracker.sources.folder import read_image
 
 # Categories that mark a region to leave out, not an object.
 REGION_CATEGORIES = {"ignored", "dontcare"}
-# About 2 GB of 400 px photos.
-CACHED_PHOTOS = 5000
-CACHED_CUTOUTS = 20000
+# Per process: about 1 GB at COCO's size.
+CACHED_PHOTOS = 500
+CACHED_CUTOUTS = 5000
 
 load_photo = lru_cache(CACHED_PHOTOS)(read_image)
 
@@ -31,13 +31,12 @@ class StillObject:
     segmentation: Any
 
 
-def read_stills(folder: Path) -> list[StillObject]:
-    """The objects in `folder/annotations.json`, whose photos are in `folder/images`."""
-    path = folder / "annotations.json"
+def read_stills(path: Path, images: Path) -> list[StillObject]:
+    """The objects that the file at `path` describes, whose photos are in the folder `images`."""
     try:
         document = json.loads(path.read_bytes())
         photos = {
-            photo["id"]: (folder / "images" / photo["file_name"], (photo["width"], photo["height"]))
+            photo["id"]: (images / photo["file_name"], (photo["width"], photo["height"]))
             for photo in document["images"]
         }
         names = {category["id"]: category["name"].lower() for category in document["categories"]}

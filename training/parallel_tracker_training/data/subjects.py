@@ -1,7 +1,8 @@
-"""A subject is one target that can be drawn again and again, a little different each time."""
+"""A subject is one target at one moment. It can be drawn, and moved on to another moment."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import cv2
@@ -10,13 +11,19 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from parallel_tracker.box import Box
-from parallel_tracker.crops import PADDING, Window, crop
+from parallel_tracker.crops import PADDING, TARGET_PX, Window, crop
 from parallel_tracker.frames import Image
 from parallel_tracker_training.data.augment import pick, random_pose
-from parallel_tracker_training.data.paste import backdrop, paste, paste_shadow, shape_sprite
+from parallel_tracker_training.data.clips import Clip
+from parallel_tracker_training.data.paste import Shadow, backdrop, paste, paste_shadow, shape_sprite
 
 # Room around a shot for the corners that rotation brings in.
 ROTATION_MARGIN = 1.25
+# The most frames between two moments of a clip.
+CLIP_REACH = 200
+# Seen from above, a target can face any way. A quarter turn keeps its box exact.
+QUARTER_TURN_SHARE = 0.08
+QUARTER_TURN = np.array([[0.0, -1.0], [1.0, 0.0]])
 
 
 class Shot(NamedTuple):
@@ -35,21 +42,39 @@ class Shot(NamedTuple):
 class Subject(Protocol):
     def draw(self, rng: Generator, shot: Shot) -> tuple[Image, Box]: ...
 
+    def changed(self, rng: Generator, amount: float) -> "Subject":
+        """The same target at another moment: 1 is any time, and 0.3 a few frames away."""
 
-@dataclass
+
+@dataclass(frozen=True)
 class Photographed:
-    """A target in its real surroundings: some frames of a clip, or one still."""
+    """A target in its real surroundings."""
 
-    looks: Sequence[tuple[Image, Box]]
-    mirrored: bool
+    clip: Clip
+    index: int
+    pose: NDArray[np.float64]
+
+    def is_same_target(self, other: "Photographed") -> bool:
+        return np.array_equal(self.clip.boxes, other.clip.boxes)
+
+    def other_frame(self, rng: Generator, amount: float) -> "Photographed":
+        frames = len(self.clip.boxes)
+        reach = math.ceil(min(frames, CLIP_REACH) * amount**3)
+        others = [*range(max(self.index - reach, 0), min(self.index + reach + 1, frames))]
+        others.remove(self.index)
+        return replace(self, index=pick(rng, others)) if others else self
+
+    def changed(self, rng: Generator, amount: float) -> "Photographed":
+        # A still has no motion of its own, so it is posed harder.
+        strength = amount**0.7 if len(self.clip.boxes) == 1 else 0.5 * amount
+        pose = random_pose(rng, 14 * strength, 0.36 * strength, flip=0.3 * amount**3)
+        if rng.random() < QUARTER_TURN_SHARE * amount**3:
+            pose = pose @ QUARTER_TURN
+        return replace(self.other_frame(rng, amount), pose=pose @ self.pose)
 
     def draw(self, rng: Generator, shot: Shot) -> tuple[Image, Box]:
-        photo, box = pick(rng, self.looks)
-        # A still has no motion of its own, so it is posed harder.
-        strength = 1.0 if len(self.looks) == 1 else 0.5
-        flip = 0.2 * strength
-        pose = random_pose(rng, 11 * strength, 0.3 * strength, 1 - flip if self.mirrored else flip)
-
+        photo, box = self.clip.look(self.index)
+        pose = self.pose
         # Cut out what the pose will bring into view, at the shot's scale.
         step = box.scale / shot.scale
         middle = box.centre + step * np.linalg.solve(pose, shot.size / 2 - np.array(shot.centre))
@@ -65,33 +90,101 @@ class Photographed:
         return canvas, Box.from_centre(*shot.centre, width, height)
 
 
-@dataclass
+@dataclass(frozen=True)
+class Beside:
+    """A patch of a subject's surroundings. `offset` is in multiples of the subject's scale."""
+
+    subject: Subject
+    offset: NDArray[np.float64]
+
+    @classmethod
+    def out_of_sight(cls, rng: Generator, subject: Subject, size: int) -> "Beside":
+        """So far along one axis that a search region of `size` does not reach the subject."""
+        far = rng.choice([-1, 1]) * (0.75 * size / TARGET_PX + 0.5)
+        return cls(subject, rng.permutation([far, rng.normal()]))
+
+    def changed(self, rng: Generator, amount: float) -> "Beside":
+        return replace(self, subject=self.subject.changed(rng, amount))
+
+    def draw(self, rng: Generator, shot: Shot) -> tuple[Image, Box]:
+        # A small subject is no nearer, or it would come into sight.
+        right, down = self.offset * max(shot.scale, TARGET_PX)
+        x, y = shot.centre
+        canvas, box = self.subject.draw(rng, shot._replace(centre=(x - right, y - down)))
+        return canvas, box.shifted(right, down)
+
+
+class Actor(NamedTuple):
+    """A cut-out object. Its place and scale are in multiples of the target's scale."""
+
+    cutout: Image
+    pose: NDArray[np.float64]
+    offset: NDArray[np.float64]
+    scale: float
+
+
+@dataclass(frozen=True)
 class Staged:
     """A cut-out target on a borrowed background, among lookalikes."""
 
-    cutout: Image
-    lookalikes: Sequence[Image]
-    base_pose: NDArray[np.float64]
+    target: Actor
+    lookalikes: Sequence[Actor]
     backgrounds: Sequence[tuple[Image, NDArray[np.float64]]]
-    """Photos, each with the place in it that the target stays near."""
-    background_zoom: float
-    has_shadow: bool
+    """Photos, each with the target's place in it. The first is behind the target now."""
+    background_px: float
+    """The target's scale in the background's pixels."""
+    shadow: Shadow | None
     agility: float
-    """Scales how far it turns and stretches between looks."""
+    """Scales how far it turns and stretches between moments."""
+
+    def changed(self, rng: Generator, amount: float) -> "Staged":
+        def turned(actor: Actor) -> Actor:
+            degrees, stretch = 9 * self.agility**2 * amount, 0.2 * self.agility * amount**0.5
+            pose = random_pose(rng, degrees, stretch, flip=0.3 * amount**3)
+            return actor._replace(pose=pose @ actor.pose)
+
+        backgrounds = [
+            (photo, place + rng.normal(0, 1.5 * amount * self.background_px, 2))
+            for photo, place in self.backgrounds
+        ]
+        return replace(
+            self,
+            target=turned(self.target),
+            lookalikes=[
+                turned(actor)._replace(offset=_moved(rng, actor.offset, amount))
+                for actor in self.lookalikes
+            ],
+            backgrounds=backgrounds[:: -1 if rng.random() < amount**3 else 1],
+        )
 
     def draw(self, rng: Generator, shot: Shot) -> tuple[Image, Box]:
-        photo, place = pick(rng, self.backgrounds)
-        zoom = self.background_zoom
-        canvas = backdrop(photo, place + rng.normal(0, shot.scale / zoom, 2), zoom, shot.size)
-        for lookalike in self.lookalikes:
-            if rng.random() < 0.75:
-                sprite = self._sprite(rng, lookalike, shot.scale * rng.uniform(0.75, 1.25))
-                paste(canvas, sprite, shot.near(rng, 0.5, 0.7 * shot.size / shot.scale))
-        sprite = self._sprite(rng, self.cutout, shot.scale)
-        if self.has_shadow:
-            paste_shadow(rng, canvas, sprite, shot.centre)
-        return canvas, paste(canvas, sprite, shot.centre)
+        photo, place = self.backgrounds[0]
+        zoom = shot.scale / self.background_px
+        middle = place + (shot.size / 2 - np.array(shot.centre)) / zoom
+        canvas = backdrop(photo, middle, zoom, shot.size)
+        actors = sorted([*self.lookalikes, self.target], key=_is_in_front)
+        sprites = [shape_sprite(rng, a.cutout, a.pose, shot.scale * a.scale) for a in actors]
+        centres = [tuple(shot.centre + shot.scale * actor.offset) for actor in actors]
+        if self.shadow:
+            for sprite, centre in zip(sprites, centres, strict=True):
+                paste_shadow(canvas, sprite, centre, self.shadow)
+        for actor, sprite, centre in zip(actors, sprites, centres, strict=True):
+            drawn = paste(canvas, sprite, centre)
+            if actor is self.target:
+                box = drawn
+        return canvas, box
 
-    def _sprite(self, rng: Generator, cutout: Image, scale: float) -> Image:
-        pose = random_pose(rng, 8 * self.agility**2, 0.17 * self.agility, flip=0.2)
-        return shape_sprite(rng, cutout, pose @ self.base_pose, scale)
+
+def lookalike_offset(rng: Generator) -> NDArray[np.float64]:
+    """Often so close that the two overlap, since that is when a box swallows its neighbour."""
+    return np.array(Shot(0, (0, 0), 1).near(rng, 0.5, pick(rng, [1.1, 2.2])))
+
+
+def _is_in_front(actor: Actor) -> bool:
+    """What stands lower in the picture is nearer. It hides part of the target, never most."""
+    return bool(actor.offset[1] > 0 and np.hypot(*actor.offset) > 0.75)
+
+
+def _moved(rng: Generator, offset: NDArray[np.float64], amount: float) -> NDArray[np.float64]:
+    moved = offset + rng.normal(0, amount, 2)
+    return lookalike_offset(rng) if amount >= 1 or np.hypot(*moved) < 0.45 else moved

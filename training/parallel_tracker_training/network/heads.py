@@ -16,6 +16,11 @@ def cell_centres(side: int, device: torch.device) -> Tensor:
     return torch.cartesian_prod(along, along).flip(1)
 
 
+def _expectation(weights: Tensor, values: Tensor) -> Tensor:
+    """[..., N] and [..., N, C] to [..., C]. Mixed precision would round a matrix product."""
+    return (weights[..., None] * values).sum(-2)
+
+
 class CornerHead(nn.Module):
     """Each corner is the expectation of a softmax over the cells. Corners can cross."""
 
@@ -28,7 +33,7 @@ class CornerHead(nn.Module):
         """Boxes [B, 4]."""
         logits = torch.cat([self.top_left(features), self.bottom_right(features)], 1)
         centres = cell_centres(features.shape[-1], features.device)
-        return (logits.flatten(2).float().softmax(-1) @ centres).flatten(1)
+        return _expectation(logits.flatten(2).float().softmax(-1), centres).flatten(1)
 
 
 class DenseHead(nn.Module):
@@ -58,5 +63,4 @@ class DenseHead(nn.Module):
         peak = centres[(logits if motion_prior is None else logits + motion_prior).argmax(1)]
         # Averaging the 3x3 cells at the peak steadies the box as it crosses from cell to cell.
         far = (centres - peak[:, None]).abs().amax(-1) > 1.5 * CELL_SIZE
-        weights = logits.masked_fill(far, -1e4).softmax(1)
-        return (weights[:, None] @ boxes)[:, 0]
+        return _expectation(logits.masked_fill(far, -1e4).softmax(1), boxes)

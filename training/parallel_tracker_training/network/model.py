@@ -24,16 +24,18 @@ class ParallelTracker(nn.Module):
     def __init__(self, preset: Preset, pretrained_trunk: bool = False) -> None:
         super().__init__()
         self.preset = preset
+        # Prior tokens that come from the search region leave nothing after them to be cached.
+        self._caches_priors = preset.pem not in ("search", "all")
         width = preset.width
         self.register_buffer("mean", torch.tensor(IMAGENET_MEAN_RGB)[:, None, None], False)
         self.register_buffer("std", torch.tensor(IMAGENET_STD_RGB)[:, None, None], False)
         self.embedding: PaperEmbedding | TrunkEmbedding = (
             TrunkEmbedding(MobileTrunk(preset.trunk, pretrained_trunk), preset)
             if preset.trunk
-            else PaperEmbedding(width)
+            else PaperEmbedding(preset)
         )
         self.tpkm = nn.ModuleList(
-            KnowledgeMerger(width, preset.heads, preset.mlp_ratio)
+            KnowledgeMerger(width, preset.heads, preset.mlp_ratio, preset.attention)
             for _ in range(preset.merge_blocks)
         )
         self.norm = nn.LayerNorm(width)
@@ -50,26 +52,36 @@ class ParallelTracker(nn.Module):
         planes = templates.float().permute(0, 3, 1, 2)
         cells, masks = self._patches(planes), planes[:, 3] / 255
         cells, masks = (cells[None], masks[None]) if pairs is None else (cells[pairs], masks[pairs])
-        return self.embedding.templates(cells[:, 0], cells[:, 1], masks)
+        patches = [cells[:, 0], cells[:, 1], masks]
+        return self.embedding.templates(*patches) if self._caches_priors else patches
 
-    def merge(self, search: Tensor, memory: list[Tensor]) -> Tensor:
-        """Search regions [B, S, S, 3] to target-aware features [B, C, S / 16, S / 16]."""
+    def merge(self, search: Tensor, memory: list[Tensor]) -> tuple[Tensor, Tensor]:
+        """Search regions [B, S, S, 3] to target-aware features [B, C, S / 16, S / 16].
+
+        Also returns the first template's tokens [B, 64, C], which PSH reads.
+        """
         pixels = self._patches(search.float().permute(0, 3, 1, 2))
+        if not self._caches_priors:
+            first, online, masks = memory
+            memory = self.embedding.templates(first, online, masks, pixels)
         groups = [*memory[:3], self.embedding.search(pixels, *memory[3:])]
         for block in self.tpkm:
             groups = block(groups, search_only=block is self.tpkm[-1])
-        return to_grid(self.norm(groups[0]))
+        return to_grid(self.norm(groups[0])), memory[1]
 
     def forward(
         self, search: Tensor, memory: list[Tensor], motion_prior: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        """Boxes [B, 4] as corners in crop pixels, and PSH's logits [B] for those boxes."""
-        features = self.merge(search, memory)
-        if self.dense_head is None:
-            boxes = self.corner_head(features)
-        else:
-            boxes = self.dense_head.locate(features, motion_prior)
-        return boxes, self.psh(features, boxes, memory[1])
+        """Each head's box [B, heads, 4] as corners in crop pixels, and PSH's logits [B, heads].
+
+        The dense head's comes first where there is one, and the corner head's last.
+        """
+        features, template = self.merge(search, memory)
+        found = [self.corner_head(features)]
+        if self.dense_head is not None:
+            found.insert(0, self.dense_head.locate(features, motion_prior))
+        boxes = torch.stack(found, 1)
+        return boxes, self.psh(features, boxes, template)
 
     def _patches(self, planes: Tensor) -> Tensor:
         images = (planes[:, [2, 1, 0]] - self.mean) / self.std

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from parallel_tracker_training.network.layers import conv_bn_relu, to_grid, to_tokens
 from parallel_tracker_training.network.pem import PriorExtractor
+from parallel_tracker_training.network.presets import Preset
 from parallel_tracker_training.network.tpm import TemplateEnhancer
 
 
@@ -35,15 +36,15 @@ class Stage(nn.Module):
         self.widen = nn.Sequential(nn.LayerNorm(shape.width), nn.Linear(shape.width, next_width))
 
     def templates(self, priors: Tensor, first: Tensor, online: Tensor) -> list[Tensor]:
-        """Priors and templates for the next stage, then each block's priors [B, depth, 16, C]."""
-        history = []
+        """Priors and templates for the next stage, then all priors so far [B, 1 + depth, 16, C]."""
+        history = [priors]
         for block in self.blocks:
             priors, first, online = block(priors, first, online)
             history.append(priors)
         return [self.widen(priors), *map(self._halve, (first, online)), torch.stack(history, 1)]
 
     def search(self, pixels: Tensor, history: Tensor) -> Tensor:
-        for block, priors in zip(self.blocks, history.unbind(1), strict=True):
+        for block, priors in zip(self.blocks, history.unbind(1)[1:], strict=True):
             pixels = block.enhance(pixels, priors)  # type: ignore[operator]
         return self._halve(pixels)
 
@@ -54,7 +55,7 @@ class Stage(nn.Module):
 class PaperEmbedding(nn.Module):
     """Images to stride-16 tokens through PEM and seven TPM blocks."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, preset: Preset) -> None:
         super().__init__()
         # The stem of Dual-ViT, which the paper starts from. With the single 7x7 layer that
         # the text describes, the network falls about 15 % short of Table 1's multiply-adds.
@@ -64,16 +65,19 @@ class PaperEmbedding(nn.Module):
             conv_bn_relu(STEM_WIDTH, STEM_WIDTH),
             conv_bn_relu(STEM_WIDTH, STAGES[0].width, stride=2),
         )
-        self.pem = PriorExtractor(STAGES[0].width)
-        self.stage1 = Stage(STAGES[0], STAGES[1].width)
-        self.stage2 = Stage(STAGES[1], width)
+        self.pem = PriorExtractor(STAGES[0].width, preset.pem)
+        one, two = (shape if preset.tpm == "on" else shape._replace(depth=0) for shape in STAGES)
+        self.stage1 = Stage(one, two.width)
+        self.stage2 = Stage(two, preset.width)
 
     def patches(self, images: Tensor) -> Tensor:
         return to_tokens(self.stem(images))
 
-    def templates(self, first: Tensor, online: Tensor, masks: Tensor) -> list[Tensor]:
+    def templates(
+        self, first: Tensor, online: Tensor, masks: Tensor, search: Tensor | None = None
+    ) -> list[Tensor]:
         """[priors, first, online], then the priors of stages 1 and 2. The paper uses no masks."""
-        *tokens, history1 = self.stage1.templates(self.pem(first), first, online)
+        *tokens, history1 = self.stage1.templates(self.pem(first, online, search), first, online)
         *tokens, history2 = self.stage2.templates(*tokens)
         return [*tokens, history1, history2]
 

@@ -1,6 +1,7 @@
 """The two sizes of the network. A checkpoint stores its own copy of these numbers."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,16 @@ class Preset:
     corner_widths: tuple[int, ...]
     dense_widths: tuple[int, ...]
     """Empty where there is no dense head."""
+    search_size: int = 320
+    pem: Literal["first", "online", "search", "all", "none"] = "first"
+    """Table 3: the images that prior tokens are extracted from."""
+    tpm: Literal["on", "off"] = "on"
+    """Table 4."""
+    attention: Literal["both", "position", "channel"] = "both"
+    """Table 5: the attention in TPKM."""
 
+
+ABLATIONS = ("pem", "tpm", "attention")
 
 PAPER = Preset(
     name="paper",
@@ -36,5 +46,8 @@ ONBOARD = Preset(
     merge_blocks=3,
     corner_widths=(16, 16, 16, 16),
     dense_widths=(64, 48),
+    # The middle of the paper's region, at its scale: a target seldom moves further from where
+    # it was expected, and this takes less than half the time.
+    search_size=192,
 )
 PRESETS = {preset.name: preset for preset in (ONBOARD, PAPER)}

@@ -10,19 +10,20 @@ SAMPLES_PER_SIDE = 4
 
 
 def sample_box(features: Tensor, boxes: Tensor) -> Tensor:
-    """Bilinear 4x4 samples [B, 16, C] of features [B, C, side, side] inside boxes [B, 4]."""
+    """Bilinear 4x4 samples [B, K, 16, C] of features [B, C, side, side] in boxes [B, K, 4]."""
     side = features.shape[-1]
     fractions = (torch.arange(SAMPLES_PER_SIDE, device=boxes.device) + 0.5) / SAMPLES_PER_SIDE
-    start, end = (boxes[..., None] / CELL_SIZE - 0.5).chunk(2, 1)
+    start, end = (boxes.flatten(0, 1)[..., None] / CELL_SIZE - 0.5).chunk(2, 1)
     places = (start + fractions * (end - start)).clamp(0, side - 1)
     # Interpolation as a matrix product, which every engine runs well.
     weights = (1 - (places[..., None] - torch.arange(side, device=boxes.device)).abs()).relu()
     per_cell = weights[:, 1, :, None, :, None] * weights[:, 0, None, :, None, :]
-    return per_cell.flatten(3).flatten(1, 2) @ features.flatten(2).transpose(1, 2)
+    samples = per_cell.reshape(len(boxes), -1, side * side) @ features.flatten(2).transpose(1, 2)
+    return samples.unflatten(1, (boxes.shape[1], -1))
 
 
 class ScoreHead(nn.Module):
-    """How likely a box holds the target of the first template, as logits [B]."""
+    """How likely each box holds the target of the first template, as logits [B, K]."""
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
@@ -41,11 +42,12 @@ class ScoreHead(nn.Module):
         )
 
     def forward(self, features: Tensor, boxes: Tensor, template: Tensor) -> Tensor:
-        """Search features [B, C, side, side], boxes [B, 4], first template tokens [B, N, C]."""
-        inside = sample_box(features, boxes)
-        token = self.token.expand(len(boxes), -1, -1)
+        """Search features [B, C, side, side], boxes [B, K, 4], first template [B, N, C]."""
+        inside = sample_box(features, boxes).flatten(0, 1)
+        template = template[:, None].expand(-1, boxes.shape[1], -1, -1).flatten(0, 1)
+        token = self.token.expand(len(inside), -1, -1)
         token = token + self.box_attention(token, inside)
         query, key = self.channel_query_key(torch.cat([inside, template], 1)).chunk(2, -1)
         by_position = self.template_attention(token, template)
         by_channel = channel_attention(query, key, token, self.heads)
-        return self.mlp(token + by_position + by_channel).flatten()
+        return self.mlp(token + by_position + by_channel).reshape(boxes.shape[:2])

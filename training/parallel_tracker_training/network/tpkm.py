@@ -9,8 +9,9 @@ from parallel_tracker_training.network.layers import ConvMlp, channel_attention,
 class KnowledgeMerger(nn.Module):
     """Position and channel attention over prior, template and search tokens together."""
 
-    def __init__(self, width: int, heads: int, ratio: int) -> None:
+    def __init__(self, width: int, heads: int, ratio: int, attention: str) -> None:
         super().__init__()
+        self.attention = attention
         self.heads = heads
         self.norm = nn.LayerNorm(width)
         self.query_key_value = nn.Linear(width, 3 * width)
@@ -26,9 +27,12 @@ class KnowledgeMerger(nn.Module):
         tokens = torch.cat(groups, 1)
         query, key, value = self.query_key_value(self.norm(tokens)).chunk(3, -1)
         wanted = slice(-groups[-1].shape[1] if search_only else 0, None)
-        mixed = position_attention(query[:, wanted], key, value, self.heads)
-        mixed = mixed + channel_attention(query, key, value[:, wanted], self.heads)
-        tokens = tokens[:, wanted] + self.output(mixed)
+        mixed = []
+        if self.attention != "channel":
+            mixed.append(position_attention(query[:, wanted], key, value, self.heads))
+        if self.attention != "position":
+            mixed.append(channel_attention(query, key, value[:, wanted], self.heads))
+        tokens = tokens[:, wanted] + self.output(sum(mixed[1:], mixed[0]))
         if search_only:
             return [tokens + self.mlp(tokens)]
         priors, *images = tokens.split([group.shape[1] for group in groups], 1)

@@ -58,8 +58,12 @@ class TrunkEmbedding(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.cell_codes = nn.Parameter(0.02 * torch.randn(2, TEMPLATE_CELLS, width))
         self.target_code = nn.Parameter(0.5 * torch.randn(width))
-        self.pem = PriorExtractor(width)
-        self.tpm = TemplateEnhancer(width, preset.heads, preset.mlp_ratio, preset.mlp_ratio)
+        self.pem = PriorExtractor(width, preset.pem)
+        self.tpm = (
+            TemplateEnhancer(width, preset.heads, preset.mlp_ratio, preset.mlp_ratio)
+            if preset.tpm == "on"
+            else None
+        )
         self.from_correlation = nn.Linear(2 * TEMPLATE_CELLS, width)
         with torch.no_grad():
             # Coarse features tolerate a shift of half a cell and fine ones do not, so they lead.
@@ -70,7 +74,9 @@ class TrunkEmbedding(nn.Module):
         fine, coarse = self.trunk(images)
         return self.norm(to_tokens(self.from_fine(fine) + self.from_coarse(coarse)))
 
-    def templates(self, first: Tensor, online: Tensor, masks: Tensor) -> list[Tensor]:
+    def templates(
+        self, first: Tensor, online: Tensor, masks: Tensor, search: Tensor | None = None
+    ) -> list[Tensor]:
         """[priors, first, online], then correlation kernels [B, C, 128].
 
         `masks` [B, 2, 128, 128] is 1 inside each template's box.
@@ -80,7 +86,8 @@ class TrunkEmbedding(nn.Module):
         weights = BACKGROUND_WEIGHT + (1 - BACKGROUND_WEIGHT) * coverage
         kernels = (functional.normalize(cells, dim=-1) * weights).flatten(1, 2).transpose(1, 2)
         first, online = (cells + self.cell_codes + coverage * self.target_code).unbind(1)
-        return [*self.tpm(self.pem(first), first, online), kernels]
+        groups = self.pem(first, online, search), first, online
+        return [*(groups if self.tpm is None else self.tpm(*groups)), kernels]
 
     def search(self, pixels: Tensor, kernels: Tensor) -> Tensor:
         return pixels + self.from_correlation(functional.normalize(pixels, dim=-1) @ kernels)

@@ -1,0 +1,42 @@
+"""How far a tracker's states and confidences can be believed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parallel_tracker.result import GOOD_BOX_IOU, Result, State
+
+WRONG_BOX_IOU = 0.1
+CONFIDENCE_BINS = 10
+
+
+class Trust(NamedTuple):
+    """In percent, over all frames."""
+
+    false_tracking: float
+    """Of the frames that say TRACKING: those whose box is off the target."""
+    missed_tracking: float
+    """Of the frames with a good box: those that do not say TRACKING."""
+    calibration_error: float
+    """The mean gap between the confidence and the share of good boxes, in bins of confidence."""
+
+
+def measure_trust(results: Sequence[Result], overlap: NDArray[np.float64]) -> Trust:
+    """`overlap` is each result's IoU with the truth."""
+    tracking = np.array([result.state is State.TRACKING for result in results], bool)
+    confidence = np.array([result.confidence for result in results], float)
+    good = overlap > GOOD_BOX_IOU
+    bins = np.minimum(confidence * CONFIDENCE_BINS, CONFIDENCE_BINS - 1).astype(int)
+    return Trust(
+        _percent((tracking & (overlap < WRONG_BOX_IOU)).sum(), tracking.sum()),
+        _percent((good & ~tracking).sum(), good.sum()),
+        _percent(np.abs(np.bincount(bins, confidence - good)).sum(), len(results)),
+    )
+
+
+def _percent(part: float, whole: float) -> float:
+    return float(100 * part / max(whole, 1))

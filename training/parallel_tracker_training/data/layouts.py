@@ -1,0 +1,101 @@
+"""Data folders, each recognised by its layout and read as it was published."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parallel_tracker.errors import SourceError
+from parallel_tracker.evaluation.box_files import read_boxes
+from parallel_tracker.evaluation.dataset import GROUND_TRUTH, find_sequences
+from parallel_tracker_training.data.clips import Clip, clip_of_images, clip_of_sequence
+from parallel_tracker_training.data.stills import StillObject, read_stills
+
+COCO_ANNOTATIONS = "annotations/instances_train2017.json"
+LASOT_TRAINING_SET = "training_set.txt"
+
+
+class Sets(NamedTuple):
+    clips: list[list[Clip]]
+    stills: list[list[StillObject]]
+
+
+def read_sets(root: Path) -> Sets:
+    """What `root` holds. Of a published set, only the training split is read."""
+    if not root.is_dir():
+        raise SourceError(f"training data {root} is not a folder")
+    if (root / COCO_ANNOTATIONS).is_file():
+        return Sets([], [read_stills(root / COCO_ANNOTATIONS, root / "train2017")])
+    for read in (_got10k, _lasot, _trackingnet):
+        if clips := read(root):
+            return Sets([clips], [])
+    stills = [
+        read_stills(path, path.with_name("images"))
+        for path in sorted(root.glob("stills/*/annotations.json"))
+    ]
+    clips = [
+        clip_of_sequence(sequence)
+        for folder in (root, root / "sequences")
+        if any(folder.glob(GROUND_TRUTH)) or any(folder.glob(f"*/{GROUND_TRUTH}"))
+        for sequence in find_sequences(folder)
+    ]
+    if not clips and not stills:
+        raise SourceError(
+            f"no training data in {root}: expected NAME/{GROUND_TRUTH}, sequences/NAME/"
+            f"{GROUND_TRUTH}, stills/NAME/annotations.json, COCO, GOT-10k, LaSOT or TrackingNet"
+        )
+    return Sets([clips], stills)
+
+
+def _got10k(root: Path) -> list[Clip]:
+    """`train/NAME/`, whose `cover.label` is 0 where nothing of the target shows."""
+    clips = []
+    for cover in sorted([*root.glob("train/*/cover.label"), *root.glob("*/cover.label")]):
+        folder = cover.parent
+        boxes = read_boxes(folder / GROUND_TRUTH)
+        hidden = _flags(folder / "absence.label", len(boxes)) | ~_flags(cover, len(boxes))
+        clips.append(clip_of_images(folder, boxes, hidden))
+    return clips
+
+
+def _lasot(root: Path) -> list[Clip]:
+    """`CLASS/CLASS-N/img/`. Its test sequences lie among the others, so the list is needed."""
+    if not any(root.glob("*/*/full_occlusion.txt")):
+        return []
+    if not (root / LASOT_TRAINING_SET).is_file():
+        raise SourceError(
+            f"LaSOT in {root} lacks {LASOT_TRAINING_SET}, which keeps its test sequences out of "
+            "training: put the list from LaSOT's site there"
+        )
+    clips = []
+    for name in (root / LASOT_TRAINING_SET).read_text(encoding="utf-8-sig").split():
+        folder = root / name.rpartition("-")[0] / name
+        boxes = read_boxes(folder / GROUND_TRUTH)
+        covered, outside = (
+            _flags(folder / file, len(boxes)) for file in ("full_occlusion.txt", "out_of_view.txt")
+        )
+        clips.append(clip_of_images(folder / "img", boxes, covered | outside))
+    return clips
+
+
+def _trackingnet(root: Path) -> list[Clip]:
+    """`TRAIN_N/anno/NAME.txt` and `TRAIN_N/frames/NAME/`, for whichever chunks are there."""
+    clips = []
+    for labels in sorted(root.glob("TRAIN_*/anno/[!.]*.txt")):
+        frames = labels.parents[1] / "frames" / labels.stem
+        if not frames.is_dir():
+            raise SourceError(f"{frames} is missing: unpack TrackingNet's zips into frames/")
+        clips.append(clip_of_images(frames, read_boxes(labels)))
+    return clips
+
+
+def _flags(path: Path, frames: int) -> NDArray[np.bool_]:
+    """One number per frame, between commas or on lines of their own: true where it is not 0."""
+    try:
+        flags = np.array(path.read_text(encoding="utf-8-sig").replace(",", " ").split(), int) != 0
+    except (OSError, ValueError) as error:
+        raise SourceError(f"cannot read {path}: {error}") from None
+    if len(flags) != frames:
+        raise SourceError(f"{path} has {len(flags)} values but {GROUND_TRUTH} has {frames} boxes")
+    return np.asarray(flags)
