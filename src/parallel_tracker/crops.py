@@ -66,7 +66,8 @@ def crop(frame: Image, window: Window, out: Image | None = None) -> Image:
     inside = out[rows, columns]
     if inside.shape != out.shape:
         out.fill(PADDING)
-    if inside.size == 0:
+    # OpenCV 4.5 refuses a view of a single pixel, and one pixel shows nothing.
+    if inside.shape[0] * inside.shape[1] <= 1:
         return out
 
     source, reduction = _low_pass(frame[source_rows, source_columns], step)

@@ -64,3 +64,7 @@ def test_a_template_marks_its_box() -> None:
     assert template.shape == (128, 128, 4)
     assert ((template[..., 0] > 127) == (template[..., 3] == 255)).all()
     assert (template[..., 3] == 255).sum() == 64 * 64
+
+
+def test_a_window_that_touches_the_frame_in_one_pixel_is_padding() -> None:
+    assert (crop(np.zeros((50, 50, 3), np.uint8), Window(49, 49, 128, 128)) == PADDING).all()
