@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from parallel_tracker.cli.main import main as command
-from parallel_tracker.cli.running import reported_errors
-from parallel_tracker.crops import TEMPLATE_SIZE
 from parallel_tracker.errors import EngineError
-from parallel_tracker.model import FP16, FP32
+from parallel_tracker.model.crops import TEMPLATE_SIZE
+from parallel_tracker.model.folder import FP16, FP32
+from parallel_tracker.tools.cli.main import main as command
+from parallel_tracker.tools.cli.running import reported_errors
 from parallel_tracker_export.folder import export_model
 from parallel_tracker_training.checkpoint import Checkpoint
 from parallel_tracker_training.network.model import ParallelTracker

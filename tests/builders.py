@@ -2,7 +2,7 @@ import platform
 
 import pytest
 
-from parallel_tracker.engines.tensorrt.cuda import find_gpu
+from parallel_tracker.model.engines.tensorrt.cuda import find_gpu
 
 needs_tensorrt = pytest.mark.skipif(
     platform.machine() != "x86_64" and find_gpu() is None,

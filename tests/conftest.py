@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from parallel_tracker import Box
-from parallel_tracker.frames import Frame
-from parallel_tracker.generated.flight import GeneratedFlight
+from parallel_tracker.camera.frames import Frame
+from parallel_tracker.tools.generated.flight import GeneratedFlight
 from tests.recordings import KINDS, write_recording
 
 

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from parallel_tracker import Box, Result, State, Tracker
-from parallel_tracker.evaluation.metrics import overlaps
-from parallel_tracker.frames import Image
+from parallel_tracker.camera.frames import Image
+from parallel_tracker.tools.evaluation.metrics import overlaps
 
 RETURN_FRAMES = 25
 

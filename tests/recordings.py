@@ -12,9 +12,9 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from parallel_tracker import Box, Result, Tracker
-from parallel_tracker.frames import Frame
-from parallel_tracker.outputs.bag import write_bag
-from parallel_tracker.sources import read_source, readable_frames
+from parallel_tracker.camera.frames import Frame
+from parallel_tracker.io.sources import read_source, readable_frames
+from parallel_tracker.io.writers.bag import write_bag
 
 ROOT = Path(__file__).resolve().parent.parent
 KINDS = ("video", "folder", "mcap", "sqlite3", "ros1")

@@ -72,7 +72,7 @@ def test_the_wheel_tracks_by_itself_from_another_folder(
         wheel.extractall(tmp_path / "site")
     # Python looks in the working folder first.
     python = {"cwd": tmp_path / "site", "text": True}
-    where = "import parallel_tracker.model as m; print(m.SHIPPED_MODEL)"
+    where = "import parallel_tracker.model.folder as m; print(m.SHIPPED_MODEL)"
     assert str(tmp_path) in subprocess.check_output([sys.executable, "-c", where], **python)
     track = ["track", recordings["video"], f"--box={box}", f"--bag={tmp_path / 'bag'}"]
     rows = subprocess.check_output([sys.executable, "-m", "parallel_tracker", *track], **python)

@@ -5,11 +5,11 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from parallel_tracker.cli.running import reported_errors
-from parallel_tracker.engines.tensorrt.cache import build_engine_file
-from parallel_tracker.engines.tensorrt.library import Library
 from parallel_tracker.errors import needs_extra
-from parallel_tracker.model import FP16, FP32, Model
+from parallel_tracker.model.engines.tensorrt.cache import build_engine_file
+from parallel_tracker.model.engines.tensorrt.library import Library
+from parallel_tracker.model.folder import FP16, FP32, Model
+from parallel_tracker.tools.cli.running import reported_errors
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from parallel_tracker.engines.onnx_runtime import OnnxRuntimeEngine
-from parallel_tracker.model import FP16, Model
+from parallel_tracker.model.engines.onnx_runtime import OnnxRuntimeEngine
+from parallel_tracker.model.folder import FP16, Model
 from parallel_tracker.storage import staged
 from parallel_tracker_export.fp16 import convert_to_fp16
 from parallel_tracker_export.graphs import heads_of, save, split, trace

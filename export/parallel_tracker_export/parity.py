@@ -8,14 +8,14 @@ import torch
 from numpy.typing import NDArray
 
 from parallel_tracker.box import Box
-from parallel_tracker.calibration import calibrated
-from parallel_tracker.crops import CELL_SIZE, Window, crop, crop_template
-from parallel_tracker.engines import Engine
 from parallel_tracker.errors import ModelError
-from parallel_tracker.evaluation.metrics import overlaps
-from parallel_tracker.generated.flight import GeneratedFlight
-from parallel_tracker.graphs import FIRST, PRIOR, SEARCH, SECOND, TEMPLATES
-from parallel_tracker.model import FP16, FP32
+from parallel_tracker.model.calibration import calibrated
+from parallel_tracker.model.crops import CELL_SIZE, Window, crop, crop_template
+from parallel_tracker.model.engines import Engine
+from parallel_tracker.model.folder import FP16, FP32
+from parallel_tracker.model.graphs import FIRST, PRIOR, SEARCH, SECOND, TEMPLATES
+from parallel_tracker.tools.evaluation.metrics import overlaps
+from parallel_tracker.tools.generated.flight import GeneratedFlight
 from parallel_tracker_export.graphs import WholePass
 from parallel_tracker_training.network.model import ParallelTracker
 

@@ -1,5 +1,5 @@
 """`python -m parallel_tracker` is `parallel-tracker`."""
 
-from parallel_tracker.cli.main import main
+from parallel_tracker.tools.cli.main import main
 
 main()

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from parallel_tracker.engines.choice import AUTO, CHOICES
-from parallel_tracker.modes import DEFAULT_MODE, MODES
-from parallel_tracker.templates import Gate
+from parallel_tracker.model.engines.choice import AUTO, CHOICES
+from parallel_tracker.tracking.modes import DEFAULT_MODE, MODES
+from parallel_tracker.tracking.templates import Gate
 
 # One thread leaves the other cores to the flight stack.
 DEFAULT_THREADS = 1

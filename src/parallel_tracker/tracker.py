@@ -6,20 +6,20 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from parallel_tracker.box import Box, visible_target
-from parallel_tracker.colours import colour_checked
-from parallel_tracker.crops import crop_template
-from parallel_tracker.engines import Engine
-from parallel_tracker.engines.choice import AUTO, choose_engine
+from parallel_tracker.camera.frames import Frame, Picture, image_size
 from parallel_tracker.errors import EngineError, TrackerError
-from parallel_tracker.frames import Frame, Picture, image_size
-from parallel_tracker.model import Model
-from parallel_tracker.modes import DEFAULT_MODE, parts_of
-from parallel_tracker.motion import Motion, NoMotion
-from parallel_tracker.network import Network
-from parallel_tracker.recovery import Recovery
+from parallel_tracker.model.crops import crop_template
+from parallel_tracker.model.engines import Engine
+from parallel_tracker.model.engines.choice import AUTO, choose_engine
+from parallel_tracker.model.folder import Model
+from parallel_tracker.model.network import Network
 from parallel_tracker.result import Match, Result, State
 from parallel_tracker.settings import DEFAULT_THREADS
-from parallel_tracker.templates import Gate, Templates
+from parallel_tracker.tracking.colours import colour_checked
+from parallel_tracker.tracking.modes import DEFAULT_MODE, parts_of
+from parallel_tracker.tracking.motion import Motion, NoMotion
+from parallel_tracker.tracking.recovery import Recovery
+from parallel_tracker.tracking.templates import Gate, Templates
 
 # It takes a higher score to claim a target again than to keep it, so the state does not flicker.
 KEEP_CONFIDENCE = 0.3

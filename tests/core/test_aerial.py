@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from parallel_tracker import Tracker
-from parallel_tracker.cli.main import main
-from parallel_tracker.evaluation.box_files import has_target
-from parallel_tracker.evaluation.layouts import find_sequences
+from parallel_tracker.tools.cli.main import main
+from parallel_tracker.tools.evaluation.box_files import has_target
+from parallel_tracker.tools.evaluation.layouts import find_sequences
 from tests.cut_in import RETURN_FRAMES, cut_in
 from tests.recordings import shared_data
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from parallel_tracker import Box, State, Tracker, TrackerError
-from parallel_tracker.crops import crop_template
-from parallel_tracker.evaluation.metrics import overlaps
-from parallel_tracker.frames import Frame
-from parallel_tracker.generated.flight import FRAME_COUNT, GeneratedFlight
-from parallel_tracker.modes import MODES
-from parallel_tracker.motion import COAST_S
+from parallel_tracker.camera.frames import Frame
+from parallel_tracker.model.crops import crop_template
+from parallel_tracker.tools.evaluation.metrics import overlaps
+from parallel_tracker.tools.generated.flight import FRAME_COUNT, GeneratedFlight
+from parallel_tracker.tracking.modes import MODES
+from parallel_tracker.tracking.motion import COAST_S
 from tests.cut_in import cut_in
 
 
@@ -159,7 +159,7 @@ def test_update_needs_a_target(frames: list[Frame]) -> None:
 
 def test_tracking_loads_no_ros_and_no_torch_and_reports_to_nobody() -> None:
     code = (
-        "import os, sys, parallel_tracker.cli.main; parallel_tracker.Tracker();"
+        "import os, sys, parallel_tracker.tools.cli.main; parallel_tracker.Tracker();"
         "print(*{'torch', 'rclpy', 'rosbags'} & set(sys.modules), os.environ[sys.argv[1]])"
     )
     command = ["env", "-u", "ORT_DISABLE_TELEMETRY", sys.executable, "-c", code]

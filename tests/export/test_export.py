@@ -9,16 +9,16 @@ import torch
 from onnx.reference import ReferenceEvaluator
 
 from parallel_tracker import Box, Tracker
-from parallel_tracker.crops import Window, crop, crop_template
-from parallel_tracker.engines.onnx_runtime import OnnxRuntimeEngine
-from parallel_tracker.engines.tensorrt.plans import read_plans
+from parallel_tracker.camera.frames import Frame
 from parallel_tracker.errors import ModelError
-from parallel_tracker.evaluation.layouts import find_sequences
-from parallel_tracker.evaluation.metrics import overlaps
-from parallel_tracker.frames import Frame
-from parallel_tracker.graphs import DENSE, FIRST, PRIOR, SEARCH, SECOND
-from parallel_tracker.model import FP16, FP32, SHIPPED_MODEL, Model
-from parallel_tracker.motion import prior_map
+from parallel_tracker.model.crops import Window, crop, crop_template
+from parallel_tracker.model.engines.onnx_runtime import OnnxRuntimeEngine
+from parallel_tracker.model.engines.tensorrt.plans import read_plans
+from parallel_tracker.model.folder import FP16, FP32, SHIPPED_MODEL, Model
+from parallel_tracker.model.graphs import DENSE, FIRST, PRIOR, SEARCH, SECOND
+from parallel_tracker.model.network import prior_map
+from parallel_tracker.tools.evaluation.layouts import find_sequences
+from parallel_tracker.tools.evaluation.metrics import overlaps
 from parallel_tracker_export.__main__ import main
 from parallel_tracker_export.parity import Parity, answer
 from parallel_tracker_training.checkpoint import SHIPPED_CHECKPOINT, Checkpoint

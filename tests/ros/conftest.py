@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pytest
 
-from parallel_tracker_ros.processes import isolate_ros
+from parallel_tracker_ros.replay.processes import isolate_ros
 from parallel_tracker_ros.running import ros_running
 from parallel_tracker_ros.transport import use_shipped_profile
 from tests.ros.station import Station

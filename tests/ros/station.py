@@ -17,10 +17,10 @@ from rclpy.publisher import Publisher
 from sensor_msgs.msg import CameraInfo, Image
 
 from parallel_tracker import Box
-from parallel_tracker.frames import Frame
+from parallel_tracker.camera.frames import Frame
 from parallel_tracker_ros.messages import byte_array, header_of, image_message
-from parallel_tracker_ros.polling import PollingNode
-from parallel_tracker_ros.processes import running
+from parallel_tracker_ros.replay.polling import PollingNode
+from parallel_tracker_ros.replay.processes import running
 from parallel_tracker_ros.transport import PROFILE_VARIABLE
 from tests.pixels import encoded
 

@@ -10,7 +10,7 @@ from parallel_tracker_msgs.msg import TrackedBox
 from sensor_msgs.msg import CameraInfo, Image
 
 from parallel_tracker import Box
-from parallel_tracker.frames import Frame
+from parallel_tracker.camera.frames import Frame
 from parallel_tracker_ros.messages import box_of
 from parallel_tracker_ros.topics import LATCHED_QOS
 from tests.recordings import track_directly

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from parallel_tracker.generated.flight import GeneratedFlight
+from parallel_tracker.tools.generated.flight import GeneratedFlight
 
 
 @pytest.fixture(scope="session")

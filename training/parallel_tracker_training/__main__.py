@@ -7,8 +7,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import get_args
 
-from parallel_tracker.cli.running import at_least, reported_errors
 from parallel_tracker.errors import needs_extra
+from parallel_tracker.tools.cli.running import at_least, reported_errors
 from parallel_tracker_training.network.presets import ABLATIONS, PRESETS, Preset
 from parallel_tracker_training.recipe import RECIPES, Recipe
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from setuptools import setup
+from setuptools import find_packages, setup
 
 PACKAGE = "parallel_tracker_ros"
 # `launch` is a link to the folder at the project's root.
@@ -11,7 +11,7 @@ if not any(name.endswith(".launch.py") for name in LAUNCH_FILES):
 setup(
     name=PACKAGE,
     version="0.1.0",
-    packages=[PACKAGE],
+    packages=find_packages(),
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
@@ -19,12 +19,12 @@ setup(
     ],
     entry_points={
         "console_scripts": [
-            f"tracker_node = {PACKAGE}.node:main",
-            f"replay_player = {PACKAGE}.player:main",
-            f"replay_check = {PACKAGE}.replay_check:main",
-            f"demo = {PACKAGE}.demo:main",
-            f"gimbal_example = {PACKAGE}.gimbal_example:main",
+            f"tracker_node = {PACKAGE}.node.main:main",
+            f"replay_player = {PACKAGE}.replay.player:main",
+            f"replay_check = {PACKAGE}.replay.check:main",
+            f"demo = {PACKAGE}.replay.demo:main",
+            f"gimbal_example = {PACKAGE}.examples.gimbal:main",
         ],
-        "parallel_tracker.benchmarks": [f"node = {PACKAGE}.benchmark:measure"],
+        "parallel_tracker.benchmarks": [f"node = {PACKAGE}.replay.benchmark:measure"],
     },
 )

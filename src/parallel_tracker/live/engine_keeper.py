@@ -8,14 +8,14 @@ from concurrent.futures import Future
 from threading import Thread
 from typing import Any
 
-from parallel_tracker.engines import Engine
-from parallel_tracker.engines.choice import AUTO, choose_engine
-from parallel_tracker.engines.onnx_runtime import CPU, OnnxRuntimeEngine
-from parallel_tracker.engines.tensorrt.cache import NotBuiltError
-from parallel_tracker.model import Model
-from parallel_tracker.modes import parts_of
-from parallel_tracker.network import Network
+from parallel_tracker.model.engines import Engine
+from parallel_tracker.model.engines.choice import AUTO, choose_engine
+from parallel_tracker.model.engines.onnx_runtime import CPU, OnnxRuntimeEngine
+from parallel_tracker.model.engines.tensorrt.cache import NotBuiltError
+from parallel_tracker.model.folder import Model
+from parallel_tracker.model.network import Network
 from parallel_tracker.tracker import Tracker
+from parallel_tracker.tracking.modes import parts_of
 
 # In a row: a second of a camera's frames.
 MAX_FAILURES = 30

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from parallel_tracker.frames import Frame, has_same_aspect, image_size
+from parallel_tracker.camera.frames import Frame, has_same_aspect, image_size
 from parallel_tracker.live.faults import Faults
 
 # A prime, so that the bytes which are compared first come from every column and colour.

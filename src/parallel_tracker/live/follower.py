@@ -8,8 +8,8 @@ from threading import Lock
 from typing import NamedTuple
 
 from parallel_tracker.box import Box, parse_target, visible_target
+from parallel_tracker.camera.frames import Frame, image_size
 from parallel_tracker.errors import BoxError
-from parallel_tracker.frames import Frame, image_size
 from parallel_tracker.live.history import History
 from parallel_tracker.result import Result, State
 from parallel_tracker.tracker import Tracker

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 
+from parallel_tracker.camera.frames import Frame
 from parallel_tracker.errors import BoxError
-from parallel_tracker.frames import Frame
 
 SPAN_NS = 2 * 10**9
 MAX_BYTES = 100 * 10**6

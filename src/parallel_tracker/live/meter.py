@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parallel_tracker.clock import MAX_PERIOD_S
+from parallel_tracker.tracking.clock import MAX_PERIOD_S
 
 # Rates are over this long: short enough to show a change, long enough not to flicker.
 WINDOW_S = 2.0

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from parallel_tracker.box import Box
-from parallel_tracker.crops import PADDING, TARGET_PX, TEMPLATE_SIZE, crop_template
-from parallel_tracker.frames import Image
+from parallel_tracker.camera.frames import Image
+from parallel_tracker.model.crops import PADDING, TARGET_PX, TEMPLATE_SIZE, crop_template
 from parallel_tracker_training.data import augment
 from parallel_tracker_training.data.batches import Sample
 from parallel_tracker_training.data.catalogue import Catalogue

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from parallel_tracker.frames import Image
+from parallel_tracker.camera.frames import Image
 
 _LEVELS = np.linspace(0, 1, 256)[:, None, None]
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from parallel_tracker.box import Box
-from parallel_tracker.frames import Image
+from parallel_tracker.camera.frames import Image
 
 
 class Sample(NamedTuple):

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from parallel_tracker.box import Box
+from parallel_tracker.camera.frames import Image
 from parallel_tracker.errors import SourceError
-from parallel_tracker.frames import Image
 from parallel_tracker_training.data.augment import (
     Item,
     camouflage,

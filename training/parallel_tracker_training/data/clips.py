@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallel_tracker.box import Box
-from parallel_tracker.crops import TARGET_PX, Window, crop
-from parallel_tracker.decoding import decode_compressed
+from parallel_tracker.camera.decoding import decode_compressed
+from parallel_tracker.camera.frames import Image
 from parallel_tracker.errors import SourceError
-from parallel_tracker.evaluation import dataset
-from parallel_tracker.evaluation.box_files import has_target
-from parallel_tracker.frames import Image
-from parallel_tracker.sources.folder import IMAGE_SUFFIXES, read_image, visible_files
+from parallel_tracker.io.sources.folder import IMAGE_SUFFIXES, read_image, visible_files
+from parallel_tracker.model.crops import TARGET_PX, Window, crop
+from parallel_tracker.tools.evaluation import dataset
+from parallel_tracker.tools.evaluation.box_files import has_target
 
 # Of a video's frame, the surroundings that a search region can reach, in multiples of the target.
 KEPT_CONTEXT = 8.0

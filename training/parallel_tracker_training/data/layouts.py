@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from parallel_tracker.errors import SourceError
-from parallel_tracker.evaluation.box_files import read_boxes, read_flags
-from parallel_tracker.evaluation.layouts import GROUND_TRUTH, sequence_folders
+from parallel_tracker.tools.evaluation.box_files import read_boxes, read_flags
+from parallel_tracker.tools.evaluation.layouts import GROUND_TRUTH, sequence_folders
 from parallel_tracker_training.data.clips import Clip, clip_of_images, clip_of_sequence
 from parallel_tracker_training.data.stills import StillObject, read_stills
 

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from parallel_tracker.box import Box
-from parallel_tracker.frames import Image
+from parallel_tracker.camera.frames import Image
 
 # A 4x4 grid of random offsets bends limbs and wings without tearing the object.
 BEND_GRID = 4

@@ -10,9 +10,9 @@ import numpy as np
 from pycocotools import mask as coco_mask
 
 from parallel_tracker.box import Box
+from parallel_tracker.camera.frames import Image
 from parallel_tracker.errors import SourceError
-from parallel_tracker.frames import Image
-from parallel_tracker.sources.folder import read_image
+from parallel_tracker.io.sources.folder import read_image
 
 # Categories that mark a region to leave out, not an object.
 REGION_CATEGORIES = {"ignored", "dontcare"}

@@ -11,8 +11,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from parallel_tracker.box import Box
-from parallel_tracker.crops import PADDING, TARGET_PX, Window, crop
-from parallel_tracker.frames import Image
+from parallel_tracker.camera.frames import Image
+from parallel_tracker.model.crops import PADDING, TARGET_PX, Window, crop
 from parallel_tracker_training.data.augment import pick, random_pose
 from parallel_tracker_training.data.clips import Clip
 from parallel_tracker_training.data.paste import Shadow, backdrop, paste, paste_shadow, shape_sprite

@@ -6,7 +6,7 @@ Both read search features [B, C, side, side]. Boxes are left, top, right, bottom
 import torch
 from torch import Tensor, nn
 
-from parallel_tracker.crops import CELL_SIZE
+from parallel_tracker.model.crops import CELL_SIZE
 from parallel_tracker_training.network.layers import conv_tower, to_tokens
 
 

@@ -14,7 +14,7 @@ from parallel_tracker_training.network.trunk_embedding import TrunkEmbedding
 
 
 class ParallelTracker(nn.Module):
-    """Takes uint8 crops as `parallel_tracker.crops` makes them."""
+    """Takes uint8 crops as `parallel_tracker.model.crops` makes them."""
 
     def __init__(self, preset: Preset) -> None:
         super().__init__()

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from parallel_tracker.crops import CELL_SIZE
+from parallel_tracker.model.crops import CELL_SIZE
 from parallel_tracker_training.network.layers import (
     ChannelSums,
     CrossAttention,

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from parallel_tracker.crops import CELL_SIZE, TEMPLATE_SIZE
+from parallel_tracker.model.crops import CELL_SIZE, TEMPLATE_SIZE
 from parallel_tracker_training.network.layers import to_tokens
 from parallel_tracker_training.network.pem import PriorExtractor
 from parallel_tracker_training.network.presets import Preset

@@ -8,9 +8,9 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from parallel_tracker import Box, Result, State
-from parallel_tracker.frames import Frame, image_size
+from parallel_tracker.camera.frames import Frame, image_size
+from parallel_tracker.camera.pixel_formats import RawImage
 from parallel_tracker.live.follower import Accepted, Sighting
-from parallel_tracker.pixel_formats import RawImage
 
 
 def header_of(stamp_ns: int, frame_id: str) -> Header:

@@ -12,8 +12,8 @@ import rclpy
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from parallel_tracker.cli.running import reported_errors
 from parallel_tracker.errors import SettingError
+from parallel_tracker.tools.cli.running import reported_errors
 from parallel_tracker_ros.transport import reuse_image_memory
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)

@@ -1,0 +1,1 @@
+"""The tracker node, which connects `parallel_tracker.live` to topics and services."""

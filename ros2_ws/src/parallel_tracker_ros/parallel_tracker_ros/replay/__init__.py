@@ -1,0 +1,1 @@
+"""Programs that play a recording through the real node."""

@@ -1,0 +1,1 @@
+"""Reading recordings and cameras, and writing what the tracker found."""

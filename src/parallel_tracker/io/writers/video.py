@@ -1,0 +1,48 @@
+"""Annotated frames as H.264 video that browsers play."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from pathlib import Path
+
+import av
+
+from parallel_tracker.camera.frames import Frame, image_size
+from parallel_tracker.errors import SettingError
+from parallel_tracker.io.writers.drawing import annotate
+from parallel_tracker.result import Result
+from parallel_tracker.tracking.clock import Clock
+
+SUFFIXES = (".mp4", ".mov", ".mkv")
+TICK_S = Fraction(1, 90000)
+
+
+class AnnotatedVideo:
+    """Plays at the speed of the frames' stamps. The file is made at the first `write`."""
+
+    def __init__(self, path: Path, caption: str = "") -> None:
+        if path.suffix.lower() not in SUFFIXES:
+            raise SettingError(f"the video's name must end in {', '.join(SUFFIXES)}, not {path}")
+        self._container = av.open(str(path.absolute()), "w")
+        self._stream = self._container.add_stream("libx264", options={"preset": "veryfast"})
+        self._stream.codec_context.time_base = TICK_S
+        self._caption = caption
+        self._clock: Clock | None = None
+        self._ticks = 0
+
+    def write(self, frame: Frame, result: Result) -> None:
+        if self._clock is None:
+            self._clock = Clock(frame.stamp)
+            # H.264's usual chroma format needs even sides.
+            self._stream.width, self._stream.height = (n + n % 2 for n in image_size(frame.image))
+        else:
+            self._clock.tick(frame.stamp)
+            self._ticks += max(round(self._clock.period / TICK_S), 1)
+        picture = av.VideoFrame.from_ndarray(annotate(frame.image, result, self._caption), "bgr24")
+        picture.pts, picture.time_base = self._ticks, TICK_S
+        self._container.mux(self._stream.encode(picture))
+
+    def close(self) -> None:
+        if self._clock is not None:
+            self._container.mux(self._stream.encode())
+        self._container.close()

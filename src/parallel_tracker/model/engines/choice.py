@@ -1,0 +1,76 @@
+"""From the `engine` setting to an engine that works."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from parallel_tracker.errors import EngineError, SettingError
+from parallel_tracker.model.engines import Engine
+from parallel_tracker.model.engines.onnx_runtime import CPU, CUDA, OnnxRuntimeEngine, open_cuda
+from parallel_tracker.model.engines.self_check import warm_up
+from parallel_tracker.model.engines.tensorrt import TENSORRT, open_cached, open_file
+from parallel_tracker.model.engines.tensorrt.cache import NotBuiltError
+from parallel_tracker.model.folder import Model
+
+AUTO = "auto"
+# Fastest first.
+GPU_ENGINES = (TENSORRT, CUDA)
+ENGINES = (*GPU_ENGINES, CPU)
+CHOICES = f"{', '.join((AUTO, *ENGINES))} or a TensorRT engine file"
+
+log = logging.getLogger(__name__)
+
+
+def choose_engine(
+    name: str, model: Model, head: str, threads: int, may_build: bool = True
+) -> Engine:
+    """The engine of that name or an error; for `auto`, the fastest that works. Logs why.
+
+    Without `may_build`, raises `NotBuiltError` in place of minutes spent building for TensorRT.
+    """
+    if threads < 1:
+        raise SettingError(f"threads must be at least 1, not {threads}")
+    openers: dict[str, Callable[[], Engine]] = {
+        TENSORRT: lambda: open_cached(model, head, may_build),
+        CUDA: lambda: open_cuda(model, head, threads),
+    }
+    if name not in (AUTO, *ENGINES):
+        if not (file := Path(name).expanduser()).is_file():
+            raise SettingError(f"there is no engine {name!r}; choose from {CHOICES}")
+        openers[name] = lambda: open_file(file, model, head)
+    wanted = {each: opener for each, opener in openers.items() if name in (AUTO, each)}
+    return first_that_works(wanted, OnnxRuntimeEngine(model, head, threads), name != AUTO)
+
+
+def first_that_works(
+    candidates: dict[str, Callable[[], Engine]], cpu: Engine, by_name: bool
+) -> Engine:
+    """A candidate must agree with `cpu`, and unless it was asked for by name, beat it."""
+    reference = warm_up(cpu)
+    chosen, seconds, passed_over = cpu, reference.seconds, []
+    for name, opener in candidates.items():
+        try:
+            engine = opener()
+            trial = warm_up(engine, reference)
+            if not by_name and trial.seconds > reference.seconds:
+                raise EngineError(f"it is slower than the CPU, at {trial.seconds * 1e3:.1f} ms")
+        except NotBuiltError:
+            raise
+        except Exception as failure:  # NVIDIA's bindings raise errors of many kinds.
+            error = failure if isinstance(failure, EngineError) else EngineError(repr(failure))
+            if by_name:
+                raise EngineError(
+                    f"engine {name} cannot run: {error.cause}", error.install
+                ) from None
+            passed_over.append(f" Not {name}: {error.cause}.")
+        else:
+            chosen, seconds = engine, trial.seconds
+            break
+    why = "as asked" if by_name else "the fastest that works here"
+    log.info(
+        "engine %s in %s, %s (%.1f ms a look).%s",
+        *(chosen.name, chosen.precision, why, seconds * 1e3, "".join(passed_over)),
+    )
+    return chosen

@@ -1,0 +1,59 @@
+"""An engine's warm-up, which shows whether it computes what the CPU does, and how fast."""
+
+from __future__ import annotations
+
+import time
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from parallel_tracker.box import Box
+from parallel_tracker.errors import EngineError
+from parallel_tracker.model.crops import crop_template
+from parallel_tracker.model.engines import Engine
+from parallel_tracker.model.network import Network
+from parallel_tracker.result import Match
+
+SCENE_SIZE = 256
+TARGET = Box(100, 110, 56, 28)
+# Off centre, as an answer of all zeros or of the crop's middle must not pass.
+LOOK_OFFSET = (9.0, -6.0)
+# So tight that rounding cannot move the dense head to another peak.
+DEVIATION = 0.1
+# The first pass sets up kernels and memory, and is no guide. A slow network needs few more.
+MAX_PASSES, ENOUGH_S = 5, 0.3
+# Many times what FP16 costs, and a fraction of what a wrong kernel does.
+MAX_BOX_ERROR_PX = 2.0
+MAX_CONFIDENCE_ERROR = 0.05
+
+
+class Trial(NamedTuple):
+    match: Match
+    seconds: float
+    """Of its quickest look."""
+
+
+def warm_up(engine: Engine, reference: Trial | None = None) -> Trial:
+    """Raises if the engine fails, or disagrees with `reference`."""
+    noise = np.random.default_rng(0).integers(60, 140, (16, 16, 3), np.uint8)
+    scene = cv2.resize(noise, (SCENE_SIZE, SCENE_SIZE))
+    left, top, right, bottom = map(int, TARGET.corners)
+    # A red car with a dark windscreen.
+    scene[top:bottom, left:right] = (40, 40, 205)
+    scene[top + 4 : bottom - 4, right - 22 : right - 12] = 30
+    network = Network(engine)
+    network.install(crop_template(scene, TARGET), crop_template(scene // 2, TARGET))
+
+    times: list[float] = []
+    while len(times) < MAX_PASSES and sum(times[1:]) < ENOUGH_S:
+        start = time.perf_counter()
+        match = network.look(scene, TARGET.shifted(*LOOK_OFFSET), DEVIATION)
+        times.append(time.perf_counter() - start)
+    if reference is not None and (
+        np.abs(np.subtract(match.box, reference.match.box)).max() > MAX_BOX_ERROR_PX
+        or abs(match.confidence - reference.match.confidence) > MAX_CONFIDENCE_ERROR
+    ):
+        found, expected = (f"{box} at {score:.2f}" for box, score in (match, reference.match))
+        raise EngineError(f"in its self-check it found {found}, where the CPU found {expected}")
+    return Trial(match, min(times))

@@ -1,0 +1,129 @@
+"""The first GPU through NVIDIA's `cuda-bindings`. The driver API needs no CUDA toolkit."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import sys
+import weakref
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parallel_tracker.errors import EngineError
+from parallel_tracker.model.engines.tensorrt.library import INSTALL
+
+MAX_NAME_BYTES = 256
+
+
+class Gpu:
+    def __init__(self) -> None:
+        try:
+            # Asked first, so that a machine without a GPU loads none of NVIDIA's large libraries.
+            ctypes.CDLL("libcuda.so.1")
+            from cuda.bindings import driver
+        except OSError:
+            raise EngineError("there is no NVIDIA driver", f"install it, then {INSTALL}") from None
+        except ImportError:
+            raise EngineError(f"{sys.executable} has no cuda-bindings", INSTALL) from None
+        self.api: Any = driver
+        checked(driver.cuInit(0))
+        self.device = checked(driver.cuDeviceGet(0))
+        name = checked(driver.cuDeviceGetName(MAX_NAME_BYTES, self.device))
+        self.name: str = name.partition(b"\0")[0].decode()
+
+
+class Stream:
+    """One stream in the primary context, and memory that is freed with it."""
+
+    def __init__(self, gpu: Gpu) -> None:
+        api = self._api = gpu.api
+        # The context that TensorRT uses too. It is never released, so no exit order can hurt.
+        self._context = checked(api.cuDevicePrimaryCtxRetain(gpu.device))
+        self.make_current()
+        self._owned = ExitStack()
+        weakref.finalize(self, _release, api, self._context, self._owned).atexit = False
+        self._stream = checked(api.cuStreamCreate(api.CUstream_flags.CU_STREAM_NON_BLOCKING))
+        self._owned.callback(api.cuStreamDestroy, self._stream)
+        self.handle = int(self._stream)
+        # Waiting on a stream spins a core. Waiting on such an event sleeps.
+        flags = api.CUevent_flags
+        sleeping = int(flags.CU_EVENT_BLOCKING_SYNC) | int(flags.CU_EVENT_DISABLE_TIMING)
+        self._done = checked(api.cuEventCreate(sleeping))
+        self._owned.callback(api.cuEventDestroy, self._done)
+
+    def make_current(self) -> None:
+        """CUDA's handles are valid only in a thread that has done this."""
+        checked(self._api.cuCtxSetCurrent(self._context))
+
+    def allocate(self, size: int) -> int:
+        """The address of `size` bytes on the device."""
+        memory = checked(self._api.cuMemAlloc(size))
+        self._owned.callback(self._api.cuMemFree, memory)
+        return int(memory)
+
+    def pinned(self, shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
+        """Zeros in host memory that the GPU copies from and to by itself."""
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        address = int(checked(self._api.cuMemHostAlloc(size, 0)))
+        memory = (ctypes.c_ubyte * size).from_address(address)
+        # An array that outlives its engine keeps the stream, and so its memory.
+        memory.owner = self  # type: ignore[attr-defined]
+        self._owned.callback(self._api.cuMemFreeHost, address)
+        array: NDArray[Any] = np.frombuffer(memoryview(memory), dtype).reshape(shape)
+        array.fill(0)
+        return array
+
+    def upload(self, address: int, array: NDArray[Any]) -> None:
+        checked(self._api.cuMemcpyHtoDAsync(address, array.ctypes.data, array.nbytes, self._stream))
+
+    def download(self, array: NDArray[Any], address: int) -> None:
+        checked(self._api.cuMemcpyDtoHAsync(array.ctypes.data, address, array.nbytes, self._stream))
+
+    def record(self, enqueue: Callable[[], None]) -> Any:
+        """A CUDA graph of the work that `enqueue` puts on this stream."""
+        api = self._api
+        # TensorRT sets itself up in its first run, in ways that cannot be recorded.
+        enqueue()
+        self._wait()
+        only_this_thread = api.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
+        checked(api.cuStreamBeginCapture(self._stream, only_this_thread))
+        try:
+            enqueue()
+        finally:
+            recording = checked(api.cuStreamEndCapture(self._stream))
+        self._owned.callback(api.cuGraphDestroy, recording)
+        graph = checked(api.cuGraphInstantiate(recording, 0))
+        self._owned.callback(api.cuGraphExecDestroy, graph)
+        return graph
+
+    def replay(self, graph: Any) -> None:
+        self.make_current()
+        checked(self._api.cuGraphLaunch(graph, self._stream))
+        self._wait()
+
+    def _wait(self) -> None:
+        checked(self._api.cuEventRecord(self._done, self._stream))
+        checked(self._api.cuEventSynchronize(self._done))
+
+
+def find_gpu() -> Gpu | None:
+    with suppress(EngineError):
+        return Gpu()
+    return None
+
+
+def checked(outcome: tuple[Any, ...]) -> Any:
+    """The value that a driver call gives after its status, if it gives one."""
+    status, *values = outcome
+    if status != 0:
+        raise EngineError(f"CUDA failed with {status.name}")
+    return values[0] if values else None
+
+
+def _release(api: Any, context: Any, owned: ExitStack) -> None:
+    api.cuCtxSetCurrent(context)
+    owned.close()

@@ -1,0 +1,1 @@
+"""The command line, evaluation, the benchmark and the generated flight."""

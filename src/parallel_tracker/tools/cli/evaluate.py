@@ -1,0 +1,108 @@
+"""Score the tracker beside OpenCV's, or score saved boxes, on labelled sequences."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from parallel_tracker.errors import SettingError, needs_extra
+from parallel_tracker.io.writers import check_outputs
+from parallel_tracker.model.engines.choice import AUTO
+from parallel_tracker.tools.cli.running import at_least
+from parallel_tracker.tools.cli.tracker_options import (
+    add_nano_option,
+    add_tracker_options,
+    make_tracker,
+    tracker_settings,
+)
+from parallel_tracker.tools.evaluation.dataset import Sequence
+from parallel_tracker.tools.evaluation.layouts import find_sequences
+from parallel_tracker.tools.evaluation.peers import installed_peers
+from parallel_tracker.tools.evaluation.report import Report, table
+from parallel_tracker.tools.evaluation.runs import OURS, Entrant, run_all
+from parallel_tracker.tools.evaluation.saved import result_folders, saved_boxes, saved_file
+
+Passes = Iterator[tuple[str, Sequence, NDArray[np.float64]]]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("dataset", type=Path, metavar="DATASET", help="a published set, or folders like one's")
+    add("--results", type=Path, action="append", metavar="DIR", help="score these; do not track")
+    add("--json", type=Path, metavar="FILE", help="also write the scores here")
+    add("--plots", type=Path, metavar="DIR", help="draw success.png and precision.png here")
+    add("--save", type=Path, metavar="DIR", help="write the boxes as TRACKER/NAME.txt here")
+    add("--peers", nargs="*", metavar="NAME", help="OpenCV's trackers to run; default: all here")
+    add_nano_option(parser)
+    add("--jobs", type=at_least(1), default=os.cpu_count(), metavar="N", help="default: all cores")
+    add_tracker_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.plots:
+        with needs_extra("plots"):
+            from parallel_tracker.tools.evaluation.plots import draw_plots
+    for folder in filter(None, (arguments.plots, arguments.save)):
+        if folder.is_file() or not folder.parent.is_dir():
+            raise SettingError(f"output {folder} is not a folder, nor in an existing one")
+    sequences = find_sequences(arguments.dataset)
+    passes = (_saved if arguments.results else _tracked)(arguments, sequences)
+
+    reports: dict[str, Report] = defaultdict(Report)
+    for name, sequence, rows in passes:
+        reports[name].add(sequence, rows)
+        if sequence is sequences[-1]:
+            tqdm.write("\n".join([*reports[name].lines(name), ""]))
+    means = {name: report.mean for name, report in reports.items()}
+    if len(means) > 1:
+        print(*table("tracker", sorted(means.items(), key=lambda each: -each[1].auc)), sep="\n")
+    if arguments.json:
+        each = {name: report.as_json() for name, report in reports.items()}
+        first = next(iter(each.values()))
+        arguments.json.write_text(json.dumps({**first, "trackers": each}, indent=2) + "\n")
+    if arguments.plots:
+        draw_plots(means, arguments.dataset.resolve().name, arguments.plots)
+
+
+def _saved(arguments: argparse.Namespace, sequences: list[Sequence]) -> Passes:
+    if arguments.save:
+        raise SettingError("--save writes the boxes of a run, and --results runs nothing")
+    folders = result_folders(arguments.results, sequences[0])
+    saved = [saved_file(each, folder) for folder in folders.values() for each in sequences]
+    check_outputs([arguments.json], [*saved, *(each.labels for each in sequences)])
+    for name, folder in folders.items():
+        yield from ((name, each, saved_boxes(each, folder)) for each in sequences)
+
+
+def _tracked(arguments: argparse.Namespace, sequences: list[Sequence]) -> Passes:
+    inputs = [file for each in sequences for file in (each.labels, *each.footage())]
+    check_outputs([arguments.json], inputs)
+    peers = list(installed_peers(arguments.nano))
+    if unknown := set(arguments.peers or ()) - set(peers):
+        raise SettingError(f"there is no peer {min(unknown)}; this OpenCV has {', '.join(peers)}")
+    # Here an engine is built once, and each process then finds it.
+    settings, engine = tracker_settings(arguments), make_tracker(arguments).network.engine
+    settings["engine"] = engine.name if arguments.engine == AUTO else arguments.engine
+    entrants = [Entrant(OURS, settings)]
+    for name in peers if arguments.peers is None else dict.fromkeys(arguments.peers):
+        entrants.append(Entrant(name, {"nano_weights": arguments.nano}))
+
+    passes = run_all(entrants, sequences, arguments.jobs)
+    total = len(entrants) * len(sequences)
+    for name, sequence, rows in tqdm(
+        passes, total=total, unit=" passes", leave=False, disable=None
+    ):
+        if arguments.save:
+            file = arguments.save / name / f"{sequence.name}.txt"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            check_outputs([file], [sequence.labels])
+            np.savetxt(file, rows[:, :4], "%.3f", delimiter=",")
+        yield name, sequence, rows

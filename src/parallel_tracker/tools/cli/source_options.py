@@ -1,0 +1,30 @@
+"""The command-line options that pick images out of a recording."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from collections.abc import Iterator
+
+from parallel_tracker.io.sources import read_source
+from parallel_tracker.io.sources.record import Record, SideTopics
+from parallel_tracker.tools.cli.running import at_least
+
+
+def add_source_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "source",
+        metavar="SOURCE",
+        help="a video, image folder, bag, camera (0, /dev/video0) or URL",
+    )
+    add("--topic", help="the bag's image topic, if it has several")
+    add("--start", type=at_least(0.0), default=0.0, help="seconds after the first image")
+    add("--end", type=at_least(0.0), default=math.inf, help="seconds after the first image")
+
+
+def open_source(
+    arguments: argparse.Namespace, side_topics: SideTopics | None = None
+) -> Iterator[Record]:
+    span = arguments.start, arguments.end
+    return read_source(arguments.source, arguments.topic, *span, side_topics)

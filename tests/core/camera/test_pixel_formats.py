@@ -1,0 +1,134 @@
+import json
+import subprocess
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+
+from parallel_tracker.camera.decoding import decode_message, view_message
+from parallel_tracker.camera.pixel_formats import FORMATS
+from parallel_tracker.errors import FrameError
+from parallel_tracker.model.crops import Window, crop
+from tests.pixels import GREYS, encoded
+
+CV_BRIDGE = """
+import json, sys, cv_bridge, sensor_msgs.msg
+for fields in json.load(sys.stdin):
+    message = sensor_msgs.msg.Image(**{**fields, "data": bytes(fields["data"])})
+    print(cv_bridge.CvBridge().imgmsg_to_cv2(message, "bgr8").tolist())
+"""
+
+
+def smooth_image(rng: np.random.Generator) -> np.ndarray:
+    """From black to white, and slow enough in colour for every format to hold."""
+    corners = rng.integers(256, size=(3, 3, 3), dtype=np.uint8)
+    corners[0, 0], corners[2, 2] = 0, 255
+    return cv2.resize(corners, (2 * rng.integers(40, 70, 2)).tolist())
+
+
+@pytest.mark.parametrize("encoding", FORMATS)
+def test_every_format_reads_back_whatever_its_padding_and_byte_order(encoding: str) -> None:
+    rng = np.random.default_rng(0)
+    for padding, big in rng.integers((6, 2), size=(10, 2)).tolist():
+        image = smooth_image(rng)
+        found = decode_message(SimpleNamespace(**encoded(image, encoding, padding, big)))
+        if encoding in GREYS:
+            image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+        assert np.abs(found.astype(int) - image).mean() < 2
+
+
+@pytest.mark.parametrize("encoding", FORMATS)
+def test_a_crop_of_a_message_is_that_of_its_whole_picture(encoding: str) -> None:
+    rng = np.random.default_rng(0)
+    noise = rng.integers(256, size=(46, 62, 3), dtype=np.uint8)
+    picture = view_message(SimpleNamespace(**encoded(noise, encoding, padding=3)))
+    whole = picture[:, :].copy()
+    for left, top, side in rng.uniform((-30, -30, 0.5), (70, 50, 90), (60, 3)).tolist():
+        window = Window(left, top, side, 16)
+        assert np.array_equal(crop(picture, window), crop(whole, window))
+
+
+def test_colours_agree_with_cv_bridge() -> None:
+    command = ["/usr/bin/python3", "-c", CV_BRIDGE]
+    if subprocess.run(command, input=b"[]", capture_output=True).returncode:
+        pytest.skip("needs the system's python3-cv-bridge")
+    noise = np.random.default_rng(0).integers(256, size=(12, 16, 3), dtype=np.uint8)
+    names = ["bgr8", "rgb8", "bgra8", "rgba8", "mono8", "yuv422"]
+    names += [name for name in FORMATS if name.startswith("bayer") and name.endswith("8")]
+    messages = [encoded(noise, name) for name in names]
+    given = json.dumps([{**fields, "data": list(fields["data"])} for fields in messages])
+    lines = subprocess.check_output(command, input=given, text=True).splitlines()
+    for fields, line in zip(messages, lines, strict=True):
+        ours = decode_message(SimpleNamespace(**fields))
+        assert np.abs(ours - np.array(json.loads(line))).max() <= 1, fields["encoding"]
+
+
+def test_a_hot_pixel_and_a_flat_scene_do_not_set_a_thermal_range() -> None:
+    rng = np.random.default_rng(0)
+    ramp, flat = np.tile(np.arange(8000, 8400, 4), (80, 1)), rng.integers(8000, 8003, (80, 100))
+    ramp[0, 0] = 65535
+    ramp, flat = (
+        decode_message(SimpleNamespace(format="png", data=cv2.imencode(".png", np.uint16(each))[1]))
+        for each in (ramp, flat)
+    )
+    assert ramp[40, ::33, 0].tolist() == pytest.approx([0, 85, 170, 255], abs=3)
+    assert np.ptp(flat) < 25
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png"])
+@pytest.mark.parametrize("encoding", ["bgr8", "mono8", "bayer_grbg8"])
+def test_compressed_images_read_as_their_raw_ones(encoding: str, suffix: str) -> None:
+    raw = SimpleNamespace(**encoded(smooth_image(np.random.default_rng(0)), encoding))
+    samples = np.frombuffer(raw.data, np.uint8).reshape(raw.height, raw.width, -1)
+    message = SimpleNamespace(
+        format=f"{encoding}; compressed", data=cv2.imencode(suffix, samples)[1]
+    )
+    assert np.abs(decode_message(message).astype(int) - decode_message(raw)).mean() < 3
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"encoding": "32FC1"}, "'32FC1' is not supported"),
+        ({"data": bytes(23)}, "does not fit 23 bytes"),
+        ({"step": 11}, "rows of 11"),
+        ({"encoding": "nv12"}, "does not fit 24 bytes"),
+        ({"encoding": "yuyv", "width": 3}, "odd size"),
+        ({"height": 0}, "empty"),
+        ({"height": 1, "width": 1}, "one pixel"),
+        ({"width": 2**32 - 1}, "the limit is 10240"),
+    ],
+)
+def test_malformed_images_are_refused(changes: dict[str, object], cause: str) -> None:
+    fields = encoded(np.zeros((2, 4, 3), np.uint8), "bgr8")
+    with pytest.raises(FrameError, match=cause):
+        decode_message(SimpleNamespace(**fields | changes))
+
+
+def test_any_header_gives_a_picture_or_a_refusal() -> None:
+    rng, pictures = np.random.default_rng(0), 0
+    for width, height, step, length in rng.integers((7, 7, 30, 250), size=(4000, 4)).tolist():
+        fields = {"encoding": rng.choice(list(FORMATS)), "is_bigendian": length % 2, "step": step}
+        message = SimpleNamespace(width=width, height=height, data=rng.bytes(length), **fields)
+        try:
+            assert decode_message(message).shape == (height, width, 3)
+            pictures += 1
+        except FrameError:
+            pass
+    assert pictures > 300
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "not a still image"),
+        (b"\0\0\0\1not a picture", "not a still image"),
+        (b"P5 60 60 255\n\0", "not a still image"),
+        (b"P5 11000 60 255\n\0", "limit is 10240"),
+        (b"P5 60000 60000 255\n\0", "limit of 10240"),
+    ],
+)
+def test_undecodable_and_oversized_files_are_refused(data: bytes, cause: str) -> None:
+    with pytest.raises(FrameError, match=cause):
+        decode_message(SimpleNamespace(format="jpeg", data=data))

@@ -1,0 +1,192 @@
+"""The contract that every engine keeps, and how one is chosen."""
+
+import logging
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from parallel_tracker import Box, State, Tracker
+from parallel_tracker.camera.frames import Frame
+from parallel_tracker.errors import EngineError, SettingError
+from parallel_tracker.live.engine_keeper import MAX_FAILURES, EngineKeeper
+from parallel_tracker.model.crops import Window, crop, crop_template
+from parallel_tracker.model.engines import Engine
+from parallel_tracker.model.engines.choice import GPU_ENGINES, choose_engine, first_that_works
+from parallel_tracker.model.engines.onnx_runtime import CPU, CUDA, OnnxRuntimeEngine
+from parallel_tracker.model.engines.tensorrt.cuda import find_gpu
+from parallel_tracker.model.folder import FP16, Model
+from parallel_tracker.model.graphs import CORNER, DENSE, FIRST, PRIOR, SEARCH, SECOND
+from parallel_tracker.model.network import Network
+from parallel_tracker.settings import SETTINGS
+from parallel_tracker.tools.evaluation.metrics import overlaps
+
+ENGINES = [CPU, FP16, *(pytest.param(name, marks=pytest.mark.gpu) for name in GPU_ENGINES)]
+without_a_gpu = pytest.mark.skipif(find_gpu() is not None, reason="needs a machine with no GPU")
+
+
+def open_engine(name: str, head: str = DENSE) -> Engine:
+    """FP16 stands for the GPU's graphs, run on the CPU."""
+    if name == FP16:
+        return OnnxRuntimeEngine(Model.load(), head, precision=FP16)
+    try:
+        return choose_engine(name, Model.load(), head, threads=1)
+    except EngineError as error:
+        if error.install:
+            pytest.skip(str(error))
+        raise
+
+
+@pytest.mark.parametrize("head", [DENSE, CORNER])
+@pytest.mark.parametrize("name", ENGINES)
+def test_the_contract(name: str, head: str, frames: list[Frame], box: Box) -> None:
+    engine = open_engine(name, head)
+    buffers, addresses = engine.buffers, [each.ctypes.data for each in engine.buffers.values()]
+    window = Window.search(box.shifted(8, -4), len(buffers[SEARCH]))
+    crop(frames[0].image, window, buffers[SEARCH])
+
+    def answer(template: np.ndarray) -> list[float]:
+        buffers[FIRST][:] = buffers[SECOND][:] = template
+        for graph in (FIRST, SECOND, head):
+            engine.run(graph)
+        return buffers[head].tolist()
+
+    buffers[PRIOR][:] = 0
+    template = crop_template(frames[0].image, box)
+    found = answer(template)
+    assert found[:4] == pytest.approx(window.to_crop(box).corners, abs=10)
+    assert 0.5 < found[4] <= 1
+    assert answer(crop_template(frames[0].image, box.shifted(0, 120)))[4] < found[4] - 0.1
+    with ThreadPoolExecutor() as other_thread:
+        assert other_thread.submit(answer, template).result() == pytest.approx(found, abs=1e-3)
+
+    buffers[PRIOR][0, 9] = 100
+    *corners, score = answer(template)
+    if head == DENSE:
+        assert Box.from_corners(*corners).centre == pytest.approx((152, 8), abs=40)
+        assert 0 <= score < 0.5
+    else:
+        assert corners == pytest.approx(found[:4], abs=1e-3)
+    assert [each.ctypes.data for each in engine.buffers.values()] == addresses
+
+
+@pytest.mark.parametrize("name", ENGINES[1:])
+def test_an_engine_can_take_over_a_track_and_follows_as_the_cpu_does(
+    name: str, frames: list[Frame], box: Box
+) -> None:
+    expected = [result.box for _, result in Tracker(engine=CPU).follow(frames, box)]
+    tracker, engine, boxes = Tracker(engine=CPU), open_engine(name), []
+    for _, result in tracker.follow(frames, box):
+        boxes.append(result.box)
+        if len(boxes) == 3:
+            tracker.network = Network(engine)
+    assert overlaps(np.array(boxes), np.array(expected)).mean() > 0.95
+
+
+def test_idle_threads_do_not_spin(frames: list[Frame], box: Box) -> None:
+    tracker = Tracker(engine=CPU, threads=2)
+    list(tracker.follow(frames[:3], box))
+    (session, _, _), *_ = tracker.network.engine._graphs.values()
+    options = session.get_session_options()
+    assert options.get_session_config_entry("session.intra_op.allow_spinning") == "0"
+
+
+def test_an_unknown_engine_is_refused_with_the_choices() -> None:
+    with pytest.raises(SettingError, match="no engine 'abacus'; choose from auto, tensorrt"):
+        Tracker(engine="abacus")
+
+
+@without_a_gpu
+@pytest.mark.parametrize("name", GPU_ENGINES)
+def test_an_engine_asked_for_by_name_fails_with_the_install_command(name: str) -> None:
+    with pytest.raises(EngineError, match=f"engine {name} cannot run: .*pip install"):
+        Tracker(engine=name)
+
+
+@without_a_gpu
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_onnx_runtime_may_not_move_to_the_cpu_in_silence() -> None:
+    with pytest.raises(EngineError, match="found no GPU"):
+        OnnxRuntimeEngine(Model.load(), DENSE, device=CUDA)
+
+
+@without_a_gpu
+def test_auto_says_which_engine_and_why(caplog: pytest.LogCaptureFixture) -> None:
+    with caplog.at_level(logging.INFO, "parallel_tracker"):
+        assert Tracker().network.engine.name == CPU
+    for words in ("engine cpu in fp32, the fastest", "Not tensorrt: there is no", "Not cuda: "):
+        assert words in caplog.text
+
+
+class Slowed(OnnxRuntimeEngine):
+    def run(self, graph: str) -> None:
+        time.sleep(0.2)
+        super().run(graph)
+
+
+class Misled(OnnxRuntimeEngine):
+    """As a GPU is that reads stale memory."""
+
+    def run(self, graph: str) -> None:
+        self.buffers[SEARCH][:] = 0
+        super().run(graph)
+
+
+def test_auto_passes_over_engines_that_are_wrong_or_slow(caplog: pytest.LogCaptureFixture) -> None:
+    model = Model.load()
+    quick, slow, wrong = open_engine(FP16), Slowed(model, DENSE), Misled(model, DENSE)
+    with caplog.at_level(logging.INFO, "parallel_tracker"):
+        assert first_that_works({"a": lambda: wrong, "b": lambda: quick}, slow, False) is quick
+        assert first_that_works({"c": lambda: slow}, quick, False) is quick
+    assert "Not a: in its self-check it found" in caplog.text
+    assert "Not c: it is slower than the CPU" in caplog.text
+    assert first_that_works({"c": lambda: slow}, quick, by_name=True) is slow
+    with pytest.raises(EngineError, match="engine a cannot run: in its self-check"):
+        first_that_works({"a": lambda: wrong}, quick, by_name=True)
+
+
+def test_neither_a_slow_first_pass_nor_a_stray_error_misleads_auto() -> None:
+    class SlowAtFirst(OnnxRuntimeEngine):
+        delay_s = 0.4
+
+        def run(self, graph: str) -> None:
+            if graph == DENSE:
+                time.sleep(self.delay_s)
+                self.delay_s = 0
+            super().run(graph)
+
+    model = Model.load()
+    good, cpu = SlowAtFirst(model, DENSE), Slowed(model, DENSE)
+    assert first_that_works({"a": lambda: 1 / 0, "b": lambda: good}, cpu, False) is good
+
+
+def test_a_failing_gpu_gives_way_under_auto_and_otherwise_ends_the_process() -> None:
+    defaults = {name: each.default for name, each in SETTINGS.items()}
+    auto, named = (EngineKeeper(defaults | {"engine": name}) for name in ("auto", CPU))
+    for keeper in (auto, named):
+        keeper.tracker.network.engine.name = "gpu"
+        for has_failed in [True] * (MAX_FAILURES - 1) + [False] + [True] * (MAX_FAILURES - 1):
+            keeper.note_outcome(has_failed)
+    assert (auto.description, named.description) == ("cpu fp32", "gpu fp32")
+    with pytest.raises(RuntimeError, match="keeps failing"):
+        named.note_outcome(has_failed=True)
+
+
+def test_a_live_tracker_goes_on_while_an_engine_is_prepared(frames: list[Frame], box: Box) -> None:
+    keeper = EngineKeeper({name: each.default for name, each in SETTINGS.items()} | {"engine": CPU})
+    keeper.tracker.init(frames[0].image, box)
+
+    def track_until_it_is_ready() -> None:
+        while "building" in keeper.description:
+            assert keeper.tracker.update(frames[0].image).state is State.TRACKING
+            keeper.hand_over()
+
+    keeper.prepare(lambda: open_engine(FP16))
+    assert keeper.description == "cpu fp32, building tensorrt"
+    track_until_it_is_ready()
+    assert keeper.description == "cpu fp16"
+    assert keeper.tracker.update(frames[1].image).state is State.TRACKING
+    keeper.prepare(lambda: choose_engine("abacus", Model.load(), DENSE, 1))
+    with pytest.raises(SettingError):
+        track_until_it_is_ready()
