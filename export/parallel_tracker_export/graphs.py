@@ -31,11 +31,7 @@ class WholePass(nn.Module):
         first, second, search = (crop.float()[None] for crop in (first, second, search))
         cells, masks = zip(network.embed(first), network.embed(second), strict=True)
         memory = network.remember(cells[0], cells[1], torch.stack(masks, 1))
-        features, template = network.merge(search, memory)
-        return [
-            torch.cat([box, network.psh(features, box[:, None], template).sigmoid()], 1)[0]
-            for box in network.boxes(features, prior.flatten()[None])
-        ]
+        return [each[0, 0, :5] for each in network(search, memory, prior.flatten()[None])]
 
 
 def heads_of(network: ParallelTracker) -> tuple[str, ...]:

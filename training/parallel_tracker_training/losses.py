@@ -8,7 +8,7 @@ from torchvision.ops import generalized_box_iou_loss
 from parallel_tracker.result import GOOD_BOX_IOU
 from parallel_tracker_training.data.batches import Batch
 from parallel_tracker_training.network.heads import cell_centres
-from parallel_tracker_training.network.model import ParallelTracker
+from parallel_tracker_training.network.model import Merged, ParallelTracker
 from parallel_tracker_training.recipe import Recipe
 
 # Beside a dense head the corner head is a bystander, and its large early errors must not lead.
@@ -43,7 +43,7 @@ def box_loss(boxes: Tensor, targets: Tensor, crop_size: int, recipe: Recipe) -> 
 
 def localisation_loss(network: ParallelTracker, batch: Batch, recipe: Recipe) -> dict[str, Tensor]:
     """Stage 1: `loss`, and figures for the log."""
-    features, template = _encode(network, batch)
+    features, template, _ = _encode(network, batch)
     size = batch.searches.shape[1]
     share = batch.present / batch.present.sum().clamp(min=1)
     boxes = network.corner_head(features)
@@ -69,7 +69,7 @@ def localisation_loss(network: ParallelTracker, batch: Batch, recipe: Recipe) ->
 
 def score_loss(network: ParallelTracker, batch: Batch, recipe: Recipe) -> dict[str, Tensor]:
     """Stage 2, Equation 5."""
-    features, template = _encode(network, batch)
+    features, template, _ = _encode(network, batch)
     found = [network.corner_head(features)]
     if network.dense_head is not None:
         logits, cell_boxes = network.dense_head(features)
@@ -77,7 +77,7 @@ def score_loss(network: ParallelTracker, batch: Batch, recipe: Recipe) -> dict[s
     return _judge(network, features, template, found, batch)
 
 
-def _encode(network: ParallelTracker, batch: Batch) -> tuple[Tensor, Tensor]:
+def _encode(network: ParallelTracker, batch: Batch) -> Merged:
     return network.merge(batch.searches, network.encode_templates(batch.templates, batch.pairs))
 
 

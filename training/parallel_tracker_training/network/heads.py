@@ -5,9 +5,15 @@ Both read search features [B, C, side, side]. Boxes are left, top, right, bottom
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from parallel_tracker.model.crops import CELL_SIZE
 from parallel_tracker_training.network.layers import conv_tower, to_tokens
+
+# The target and two neighbours: a search region seldom has room for more.
+CANDIDATES = 3
+# A logit that no softmax gives any weight, and that FP16 can still hold.
+EXCLUDED = -1e4
 
 
 def cell_centres(side: int, device: torch.device) -> Tensor:
@@ -57,10 +63,23 @@ class DenseHead(nn.Module):
         return outputs[..., 0], torch.cat([centres - reach[..., :2], centres + reach[..., 2:]], -1)
 
     def locate(self, features: Tensor, motion_prior: Tensor | None) -> Tensor:
-        """Boxes [B, 4] at the peak of the logits plus `motion_prior`, a log-weight per cell."""
+        """The boxes [B, CANDIDATES, 4] at the centre map's peaks.
+
+        The first is the best cell once `motion_prior`, a log-weight per cell, is added. The rest
+        are the highest other peaks without the prior, which would hide a neighbour.
+        """
         logits, boxes = self(features)
-        centres = cell_centres(features.shape[-1], features.device)
-        peak = centres[(logits if motion_prior is None else logits + motion_prior).argmax(1)]
-        # Averaging the 3x3 cells at the peak steadies the box as it crosses from cell to cell.
-        far = (centres - peak[:, None]).abs().amax(-1) > 1.5 * CELL_SIZE
-        return _expectation(logits.masked_fill(far, -1e4).softmax(1), boxes)
+        side = features.shape[-1]
+        centres = cell_centres(side, features.device)
+        best = (logits if motion_prior is None else logits + motion_prior).argmax(1, keepdim=True)
+        highest_around = functional.max_pool2d(logits.view(-1, 1, side, side), 3, 1, 1).flatten(1)
+        is_other_peak = _is_far(centres, best)[:, 0] & ~(highest_around > logits)
+        others = torch.where(is_other_peak, logits, EXCLUDED).topk(CANDIDATES - 1).indices
+        # Averaging the 3x3 cells at a peak steadies the box as it crosses from cell to cell.
+        far = _is_far(centres, torch.cat([best, others], 1))
+        return _expectation(torch.where(far, EXCLUDED, logits[:, None]).softmax(2), boxes[:, None])
+
+
+def _is_far(centres: Tensor, cells: Tensor) -> Tensor:
+    """[B, K, N]: whether each of the N cells is outside the 3x3 around each of `cells` [B, K]."""
+    return (centres - centres[cells][:, :, None]).abs().amax(-1) > 1.5 * CELL_SIZE

@@ -1,16 +1,30 @@
 """The whole network (Figure 1), split into a template side and a per-frame side."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from parallel_tracker_training.network.heads import CornerHead, DenseHead
 from parallel_tracker_training.network.layers import to_grid
 from parallel_tracker_training.network.paper_embedding import PaperEmbedding
 from parallel_tracker_training.network.presets import Preset
-from parallel_tracker_training.network.psh import ScoreHead
+from parallel_tracker_training.network.psh import ScoreHead, sample_box
 from parallel_tracker_training.network.tpkm import KnowledgeMerger
 from parallel_tracker_training.network.trunk import MobileTrunk
 from parallel_tracker_training.network.trunk_embedding import TrunkEmbedding
+
+
+class Merged(NamedTuple):
+    """What the heads read of a batch of search regions."""
+
+    features: Tensor
+    """[B, C, S / 16, S / 16]: after TPKM, and so aware of the target."""
+    template: Tensor
+    """[B, 64, C]: the first template's tokens, which PSH reads."""
+    patches: Tensor
+    """[B, C, S / 16, S / 16]: before any template was read."""
 
 
 class ParallelTracker(nn.Module):
@@ -53,11 +67,8 @@ class ParallelTracker(nn.Module):
         patches = [first, online, masks]
         return self.embedding.templates(*patches) if self._caches_priors else patches
 
-    def merge(self, search: Tensor, memory: list[Tensor]) -> tuple[Tensor, Tensor]:
-        """Search regions [B, S, S, 3] to target-aware features [B, C, S / 16, S / 16].
-
-        Also returns the first template's tokens [B, 64, C], which PSH reads.
-        """
+    def merge(self, search: Tensor, memory: list[Tensor]) -> Merged:
+        """Read search regions [B, S, S, 3] in the light of the templates."""
         pixels = self._patches(search.float().permute(0, 3, 1, 2))
         if not self._caches_priors:
             first, online, masks = memory
@@ -65,20 +76,28 @@ class ParallelTracker(nn.Module):
         groups = [*memory[:3], self.embedding.search(pixels, *memory[3:])]
         for block in self.tpkm:
             groups = block(groups, search_only=block is self.tpkm[-1])
-        return to_grid(self.norm(groups[0])), memory[1]
+        return Merged(to_grid(self.norm(groups[0])), memory[1], to_grid(pixels))
 
     def forward(
         self, search: Tensor, memory: list[Tensor], motion_prior: Tensor | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """Each head's box [B, heads, 4] as corners in crop pixels, and PSH's logits [B, heads]."""
-        features, template = self.merge(search, memory)
-        boxes = torch.stack(self.boxes(features, motion_prior), 1)
-        return boxes, self.psh(features, boxes, template)
+    ) -> list[Tensor]:
+        """The candidates [B, K, 5 + D] of the dense head if there is one, then the corner head's.
 
-    def boxes(self, features: Tensor, motion_prior: Tensor | None) -> list[Tensor]:
-        """The dense head's [B, 4] if there is one, then the corner head's."""
-        dense = [] if self.dense_head is None else [self.dense_head.locate(features, motion_prior)]
-        return [*dense, self.corner_head(features)]
+        Each row is a box's corners in crop pixels, PSH's score and the box's appearance vector.
+        """
+        merged = self.merge(search, memory)
+        found = [self.corner_head(merged.features)[:, None]]
+        if self.dense_head is not None:
+            found.insert(0, self.dense_head.locate(merged.features, motion_prior))
+        return [self._describe(merged, boxes) for boxes in found]
+
+    def appearance(self, merged: Merged, boxes: Tensor) -> Tensor:
+        """A unit vector [B, K, D] for what is inside each box, whatever the templates show."""
+        return functional.normalize(sample_box(merged.patches, boxes).mean(2), dim=-1)
+
+    def _describe(self, merged: Merged, boxes: Tensor) -> Tensor:
+        scores = self.psh(merged.features, boxes, merged.template).sigmoid()
+        return torch.cat([boxes, scores[..., None], self.appearance(merged, boxes)], -1)
 
     def _patches(self, images: Tensor) -> Tensor:
         # Convolutions train fastest channels-last on a CPU and on tensor cores.
