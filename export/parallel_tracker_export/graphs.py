@@ -11,7 +11,7 @@ from onnx.utils import Extractor
 from onnxscript.optimizer import optimize
 from torch import Tensor, nn
 
-from parallel_tracker import graphs as names
+from parallel_tracker.model import graphs as names
 from parallel_tracker_training.network.model import ParallelTracker
 
 # The first with LayerNormalization in torch's exporter, and within TensorRT 10.3's range.

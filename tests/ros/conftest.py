@@ -1,6 +1,7 @@
 """These tests run the installed programs on a real ROS 2, each in a process of its own."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import pytest
 
@@ -14,7 +15,7 @@ from tests.ros.station import Station
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """One worker runs them all, since two could draw the same domain."""
     for item in items:
-        if item.path.parent.name == "ros":
+        if item.path.is_relative_to(Path(__file__).parent):
             item.add_marker(pytest.mark.xdist_group("ros"))
 
 
