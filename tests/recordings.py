@@ -1,5 +1,6 @@
 """Recordings of every kind, and the data outside the project that some tests read."""
 
+import struct
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -43,15 +44,22 @@ def write_recording(kind: str, folder: Path, frames: Sequence[Frame]) -> Path:
     return path
 
 
-def write_video(path: Path, frames: Sequence[Frame], rotation: int = 0) -> None:
+def write_video(path: Path, frames: Sequence[Frame]) -> None:
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", 30, options={"crf": "12", "preset": "ultrafast"})
-        stream.height, stream.width = frames[0].image.shape[:2]
-        if rotation:
-            stream.set_display_rotation(rotation)
+        stream.codec_context.height, stream.codec_context.width = frames[0].image.shape[:2]
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame.image, "bgr24")))
         container.mux(stream.encode())
+
+
+def set_display_matrix(mp4: Path, a: int, b: int, c: int, d: int) -> None:
+    """Make players show the stored pixel (x, y) at (a x + c y, b x + d y)."""
+    content = bytearray(mp4.read_bytes())
+    struct.pack_into(
+        ">5i", content, content.rindex(b"tkhd") + 44, *(n << 16 for n in (a, b, 0, c, d))
+    )
+    mp4.write_bytes(content)
 
 
 def raw_fields(frame: Frame, **changes: Any) -> dict[str, Any]:

@@ -11,7 +11,14 @@ import pytest
 from parallel_tracker.camera.frames import Frame
 from parallel_tracker.errors import SourceError
 from parallel_tracker.io.sources import read_source, readable_frames
-from tests.recordings import KINDS, raw_fields, shared_data, write_raw_bag, write_video
+from tests.recordings import (
+    KINDS,
+    raw_fields,
+    set_display_matrix,
+    shared_data,
+    write_raw_bag,
+    write_video,
+)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -54,9 +61,17 @@ def test_stray_files_in_an_image_folder_are_ignored(
 
 
 def test_a_rotated_video_is_upright(frames: list[Frame], tmp_path: Path) -> None:
-    write_video(tmp_path / "12:30 turned.mp4", frames[:2], rotation=90)
+    write_video(tmp_path / "12:30 turned.mp4", frames[:2])
+    set_display_matrix(tmp_path / "12:30 turned.mp4", 0, -1, 1, 0)
     image = next(read_source(tmp_path / "12:30 turned.mp4")).decode()
     assert np.abs(image.astype(int) - np.rot90(frames[0].image)).mean() < 3
+
+
+def test_tags_that_are_not_utf8_do_not_matter(recordings: dict[str, Path], tmp_path: Path) -> None:
+    content = recordings["video"].read_bytes()
+    assert b"VideoHandler" in content
+    (tmp_path / "tagged.mp4").write_bytes(content.replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert len(list(read_source(tmp_path / "tagged.mp4"))) == 24
 
 
 def test_a_damaged_video_packet_costs_one_frame(

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -19,6 +20,10 @@ from parallel_tracker.io.sources.record import Record
 STREAM_TIMEOUT_S = 10.0
 # RTSP's default, UDP, loses whole frames on a busy link.
 STREAM_OPTIONS = {"rtsp_flags": "prefer_tcp"}
+# Cameras write tags that are not UTF-8. PyAV 19 accepts those by itself and has no such argument.
+_LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
+)
 
 
 def read_video(source: Path | str) -> Iterator[Record]:
@@ -29,7 +34,7 @@ def read_video(source: Path | str) -> Iterator[Record]:
     path = re.sub(r"//[^/]*@", "//", source) if isinstance(source, str) else str(source)
     try:
         with av.open(
-            place, options=STREAM_OPTIONS, metadata_errors="replace", timeout=STREAM_TIMEOUT_S
+            place, options=STREAM_OPTIONS, timeout=STREAM_TIMEOUT_S, **_LENIENT_TAGS
         ) as container:
             if not container.streams.video:
                 raise SourceError(f"{path} has no video stream")

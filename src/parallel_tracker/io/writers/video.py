@@ -34,7 +34,8 @@ class AnnotatedVideo:
         if self._clock is None:
             self._clock = Clock(frame.stamp)
             # H.264's usual chroma format needs even sides.
-            self._stream.width, self._stream.height = (n + n % 2 for n in image_size(frame.image))
+            codec = self._stream.codec_context
+            codec.width, codec.height = (n + n % 2 for n in image_size(frame.image))
         else:
             self._clock.tick(frame.stamp)
             self._ticks += max(round(self._clock.period / TICK_S), 1)
