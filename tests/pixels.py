@@ -5,12 +5,10 @@ from typing import Any
 import cv2
 import numpy as np
 
+_ORDERS = {"bgr": [0, 1, 2], "rgb": [2, 1, 0], "bgra": [0, 1, 2, 0], "rgba": [2, 1, 0, 0]}
 CHANNELS = {
-    "bgr8": [0, 1, 2],
-    "8UC3": [0, 1, 2],
-    "rgb8": [2, 1, 0],
-    "bgra8": [0, 1, 2, 0],
-    "rgba8": [2, 1, 0, 0],
+    **{f"{name}{bits}": order for name, order in _ORDERS.items() for bits in (8, 16)},
+    **{f"{bits}UC{len(_ORDERS[n])}": _ORDERS[n] for n in ("bgr", "bgra") for bits in (8, 16)},
 }
 GREYS = ("mono8", "8UC1", "mono16", "16UC1")
 PACKED = {"uyvy": "uyvy", "yuv422": "uyvy", "yuyv": "yuyv", "yuv422_yuy2": "yuyv"}
@@ -21,11 +19,14 @@ def encoded(
 ) -> dict[str, Any]:
     """The fields of a `sensor_msgs/Image`. 16-bit samples use only part of their range."""
     samples = _samples(image, encoding)
-    if encoding.endswith(("16", "16UC1")):
+    if "16" in encoding:
         offset = 7000 if encoding in GREYS else 0
         samples = (offset + 16 * samples.astype(int)).astype(">u2" if big else "<u2")
     rows = np.frombuffer(samples.tobytes(), np.uint8).reshape(len(samples), -1)
     rows = np.pad(rows, ((0, 0), (0, padding)), constant_values=255)
+    if encoding == "nv24":  # A row of chroma is twice as long, and its padding is all at its end.
+        chroma = samples[len(image) :].reshape(len(image), -1)
+        rows[len(image) :] = np.pad(chroma, ((0, 0), (0, 2 * padding))).reshape(-1, rows.shape[1])
     size = dict(zip(("height", "width"), image.shape, strict=False))
     layout = {"encoding": encoding, "step": rows.shape[1], "is_bigendian": int(big)}
     return {**size, **layout, "data": rows.tobytes()}
@@ -48,5 +49,7 @@ def _samples(image: np.ndarray, encoding: str) -> np.ndarray:
     if encoding in PACKED:
         even, odd, u, v = y[:, ::2], y[:, 1::2], u[:, ::2], v[:, ::2]
         return np.dstack([u, even, v, odd] if PACKED[encoding] == "uyvy" else [even, u, odd, v])
+    if encoding == "nv24":
+        return np.vstack([y, np.dstack([u, v]).reshape(-1, y.shape[1])])
     chroma = np.dstack([u, v] if encoding == "nv12" else [v, u])[::2, ::2]
     return np.vstack([y, chroma.reshape(len(chroma), -1)])

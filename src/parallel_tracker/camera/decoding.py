@@ -13,15 +13,16 @@ import PIL.Image
 from parallel_tracker.camera.frames import Image, Picture
 from parallel_tracker.camera.pixel_formats import (
     FORMATS,
-    MAX_SIDE_PX,
-    CameraImage,
+    SIZE_LIMIT,
     check_size,
     view_raw,
+    view_samples,
 )
 from parallel_tracker.errors import FrameError
 
 NEEDS_STILLS = "is H.264 or H.265 video, not still images: republish it as Image or JPEG first"
 _FILE_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
+_AS_STORED = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
 
 
 def view_message(message: Any) -> Picture:
@@ -29,10 +30,12 @@ def view_message(message: Any) -> Picture:
     if hasattr(message, "encoding"):
         return view_raw(message)
     name = f"the compressed image ({message.format!r})"
-    if re.search("h\\.?26[45]|hevc", message.format, re.IGNORECASE):
-        raise FrameError(f"{name} {NEEDS_STILLS}")
-    # image_transport writes "bayer_rggb8; png compressed", and leaves the mosaic as it is.
-    return _view_file(message.data, name, message.format.partition(";")[0])
+    try:
+        return _view_file(message.data, name, _mosaic_of(message.format))
+    except FrameError:
+        if re.search(r"h\.?26[45]|hevc", message.format, re.IGNORECASE):
+            raise FrameError(f"{name} {NEEDS_STILLS}") from None
+        raise
 
 
 def decode_message(message: Any) -> Image:
@@ -44,21 +47,32 @@ def decode_compressed(data: Any, name: str) -> Image:
     return _view_file(data, name)[:, :]
 
 
-def _view_file(data: Any, name: str, encoding: str = "") -> Picture:
+def _mosaic_of(compressed_format: str) -> str | None:
+    """The Bayer encoding, if the compressed picture is still a mosaic.
+
+    image_transport writes "SOURCE; CODEC compressed STORED". With "bayer_rggb8; jpeg compressed
+    mono8" it has made a grey picture of the mosaic, and with nothing after "compressed" it has not.
+    """
+    source, _, rest = compressed_format.lower().partition(";")
+    stored = rest.partition("compressed")[2].strip() or source.strip()
+    return stored if stored.startswith("bayer") and stored in FORMATS else None
+
+
+def _view_file(data: Any, name: str, mosaic: str | None = None) -> Picture:
     damaged = FrameError(f"{name} is damaged, or is not a still image such as JPEG or PNG")
     try:
-        # Only the header: OpenCV would allocate gigabytes on its word.
+        # Pillow reads only the header. OpenCV would allocate whatever size the header claims.
         size = PIL.Image.open(BytesIO(data), formats=_FILE_FORMATS).size
     except PIL.Image.DecompressionBombError:
-        raise FrameError(f"{name} is far past the limit of {MAX_SIDE_PX} px a side") from None
+        raise FrameError(f"{name} is far too large; {SIZE_LIMIT}") from None
     except (OSError, ValueError):
         raise damaged from None
     check_size(*size)
-    samples = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
-    if samples is None or samples.dtype.kind != "u":
+    try:
+        samples = cv2.imdecode(np.frombuffer(data, np.uint8), _AS_STORED)
+    except (cv2.error, MemoryError):
+        raise FrameError(f"{name} is damaged, or there is not enough memory to decode it") from None
+    if samples is None or samples.dtype not in (np.uint8, np.uint16):
         raise damaged
-    if samples.ndim == 3 and samples.itemsize == 1:
-        return samples
-    is_mosaic = encoding.startswith("bayer") and encoding in FORMATS
-    layout = FORMATS["bgr8" if samples.ndim == 3 else encoding if is_mosaic else "mono8"]
-    return CameraImage(np.atleast_3d(samples), layout._replace(sample_bytes=samples.itemsize))
+    layout = FORMATS["bgr8" if samples.ndim == 3 else mosaic or "mono8"]
+    return view_samples(np.atleast_3d(samples), layout)

@@ -24,11 +24,17 @@ class LazyImage(ABC):
     @abstractmethod
     def __getitem__(self, part: tuple[slice, slice]) -> Image: ...
 
+    @abstractmethod
+    def thumbnail(self, size: tuple[int, int]) -> Image:
+        """See the function of this name."""
+
 
 Picture: TypeAlias = Image | LazyImage
 
 
 class Frame(NamedTuple):
+    """An image, with the stamp and the coordinate frame that its header gave it."""
+
     image: Picture
     stamp_ns: int
     frame_id: str = "camera"
@@ -49,6 +55,28 @@ def image_size(image: Picture) -> tuple[int, int]:
     elif not isinstance(image, LazyImage):
         raise FrameError(f"a frame is a BGR uint8 array, not {type(image).__name__}")
     return image.shape[1], image.shape[0]
+
+
+def thumbnail(picture: Picture, size: tuple[int, int]) -> Image:
+    """The whole picture at `size` (width, height), in BGR, at a cost that only `size` sets.
+
+    Each pixel comes from at most 2x2 of the picture's, so fine detail aliases.
+    """
+    return picture.thumbnail(size) if isinstance(picture, LazyImage) else sampled(picture, size)
+
+
+def sampled(samples: Image, size: tuple[int, int]) -> Image:
+    """A resize of [height, width, channels] that reads only the samples which it needs."""
+    height, width, _ = samples.shape
+    is_row_by_row = samples.strides[0] > 0 and samples[0].flags.c_contiguous
+    if is_row_by_row and samples.dtype.isnative and samples.flags.aligned:
+        return cv2.resize(samples, size)
+    # OpenCV would first copy all of such an array, for example of `rgb[..., ::-1]`.
+    columns, rows = (
+        (2 * np.arange(n) + 1) * of // (2 * n) for n, of in zip(size, (width, height), strict=True)
+    )
+    picked: Image = samples[rows[:, None], columns]
+    return np.ascontiguousarray(picked, picked.dtype.newbyteorder("="))
 
 
 def shrunk(image: Image, size: tuple[int, int]) -> Image:

@@ -1,37 +1,44 @@
-"""The pixel formats of `sensor_msgs/Image`, converted only where the tracker looks."""
+"""The encodings of `sensor_msgs/Image`, and how each lays its pixels out in a message."""
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import cv2
 import numpy as np
 
-from parallel_tracker.camera.frames import Image, LazyImage, Picture
+from parallel_tracker.camera.frames import Image, Picture
+from parallel_tracker.camera.lazy_images import (
+    BayerImage,
+    FullChromaImage,
+    InterleavedImage,
+    PackedYuvImage,
+    SemiPlanarImage,
+)
 from parallel_tracker.errors import FrameError
 
-# Above 8K's 8192. A header that claims more is refused before a byte is read.
+# Just above 8K, which is 8192x4320. A header that claims more is refused before a pixel is read.
+MAX_PIXELS = 36 * 10**6
 MAX_SIDE_PX = 10240
-# A part starts on a whole 2x2 block of colour, and with the neighbours that demosaicing reads.
-BLOCK_PX, MARGIN_PX = 2, 4
-# A 16-bit image's range is judged from about this many rows and columns of it.
-RANGE_SAMPLES = 64
-# Dead and hot pixels must not set a thermal image's range, nor may a flat scene's noise fill it.
-RANGE_PERCENTILES = (0.5, 99.5)
-MIN_RANGE = 32
+SIZE_LIMIT = f"the limit is {MAX_SIDE_PX} px a side and {MAX_PIXELS // 10**6} million pixels"
 
 
 class Format(NamedTuple):
+    """How an encoding stores its pixels, and what converts them."""
+
     channels: int
     to_bgr: int | None
     sample_bytes: int = 1
-    has_chroma_plane: bool = False
-    """Below the rows of luma there are half as many of interleaved chroma."""
-    pairs_columns: bool = False
+    kind: type[InterleavedImage] = InterleavedImage
 
 
-_GREY = cv2.COLOR_GRAY2BGR
+_INTERLEAVED = {
+    "bgr": (3, None),
+    "rgb": (3, cv2.COLOR_RGB2BGR),
+    "bgra": (4, cv2.COLOR_BGRA2BGR),
+    "rgba": (4, cv2.COLOR_RGBA2BGR),
+    "mono": (1, cv2.COLOR_GRAY2BGR),
+}
 # ROS names a Bayer pattern by its first row, and OpenCV by its second.
 _BAYER = {
     "rggb": cv2.COLOR_BayerBG2BGR,
@@ -39,21 +46,28 @@ _BAYER = {
     "gbrg": cv2.COLOR_BayerGR2BGR,
     "grbg": cv2.COLOR_BayerGB2BGR,
 }
+_DEPTHS = {8: 1, 16: 2}
 FORMATS = {
-    **dict.fromkeys(("bgr8", "8UC3"), Format(3, None)),
-    "rgb8": Format(3, cv2.COLOR_RGB2BGR),
-    "bgra8": Format(4, cv2.COLOR_BGRA2BGR),
-    "rgba8": Format(4, cv2.COLOR_RGBA2BGR),
-    **dict.fromkeys(("mono8", "8UC1"), Format(1, _GREY)),
-    **dict.fromkeys(("mono16", "16UC1"), Format(1, _GREY, sample_bytes=2)),
-    **dict.fromkeys(("uyvy", "yuv422"), Format(2, cv2.COLOR_YUV2BGR_UYVY, pairs_columns=True)),
-    **dict.fromkeys(("yuyv", "yuv422_yuy2"), Format(2, cv2.COLOR_YUV2BGR_YUY2, pairs_columns=True)),
-    "nv12": Format(1, cv2.COLOR_YUV2BGR_NV12, has_chroma_plane=True, pairs_columns=True),
-    "nv21": Format(1, cv2.COLOR_YUV2BGR_NV21, has_chroma_plane=True, pairs_columns=True),
     **{
-        f"bayer_{pattern}{8 * size}": Format(1, conversion, size)
+        f"{name}{bits}": Format(*layout, size)
+        for bits, size in _DEPTHS.items()
+        for name, layout in _INTERLEAVED.items()
+    },
+    # OpenCV's type names say nothing of colour, so these are read in OpenCV's own order.
+    **{
+        f"{bits}UC{_INTERLEAVED[name][0]}": Format(*_INTERLEAVED[name], size)
+        for bits, size in _DEPTHS.items()
+        for name in ("mono", "bgr", "bgra")
+    },
+    **dict.fromkeys(("uyvy", "yuv422"), Format(2, cv2.COLOR_YUV2BGR_UYVY, 1, PackedYuvImage)),
+    **dict.fromkeys(("yuyv", "yuv422_yuy2"), Format(2, cv2.COLOR_YUV2BGR_YUY2, 1, PackedYuvImage)),
+    "nv12": Format(1, cv2.COLOR_YUV2BGR_NV12, 1, SemiPlanarImage),
+    "nv21": Format(1, cv2.COLOR_YUV2BGR_NV21, 1, SemiPlanarImage),
+    "nv24": Format(1, None, 1, FullChromaImage),
+    **{
+        f"bayer_{pattern}{bits}": Format(1, conversion, size, BayerImage)
         for pattern, conversion in _BAYER.items()
-        for size in (1, 2)
+        for bits, size in _DEPTHS.items()
     },
 }
 _BY_LOWER_CASE = {name.lower(): each for name, each in FORMATS.items()}
@@ -70,78 +84,66 @@ class RawImage(Protocol):
     data: Any
 
 
-class CameraImage(LazyImage):
-    """`samples` is [rows, width, channels] as the camera laid them out."""
-
-    def __init__(self, samples: Image, layout: Format) -> None:
-        rows, width = samples.shape[:2]
-        self.shape = (rows * 2 // 3 if layout.has_chroma_plane else rows, width, 3)
-        self.nbytes = rows * samples.strides[0]
-        self._samples, self._layout = samples, layout
-
-    def __getitem__(self, part: tuple[slice, slice]) -> Image:
-        height, width, _ = self.shape
-        (rows, wanted_rows), (columns, wanted_columns) = map(_with_margin, part, (height, width))
-        samples = self._samples[rows, columns]
-        if self._layout.has_chroma_plane:
-            chroma = self._samples[height + rows.start // 2 : height + rows.stop // 2, columns]
-            samples = np.concatenate([samples, chroma])
-        if self._layout.sample_bytes == 2:
-            low, high = self._used_range
-            native, gain = np.require(samples, np.uint16, "A"), 255 / (high - low)
-            samples = cv2.addWeighted(native, gain, native, 0, -low * gain, dtype=cv2.CV_8U)
-        if self._layout.to_bgr is not None:
-            samples = cv2.cvtColor(samples, self._layout.to_bgr)
-        return samples[wanted_rows, wanted_columns]
-
-    @cached_property
-    def _used_range(self) -> tuple[float, float]:
-        """Few sensors fill 16 bits, and a thermal one's values sit in a narrow band."""
-        # An odd stride, so that it meets every colour of a Bayer pattern.
-        stride = max(self.shape) // RANGE_SAMPLES | 1
-        some = self._samples[::stride, ::stride]
-        if self._layout.to_bgr != _GREY:
-            # Raising black would shift the colours, so these go by the bits in use.
-            return 0, 2 ** max(int(some.max()).bit_length(), 8) - 1
-        low, high = np.percentile(some, RANGE_PERCENTILES).tolist()
-        widening = max(MIN_RANGE - (high - low), 0) / 2
-        return low - widening, high + widening
-
-
 def view_raw(message: RawImage) -> Picture:
     """A message's pixels, which are not copied."""
-    height, width, step, encoding = message.height, message.width, message.step, message.encoding
+    height, width, encoding = message.height, message.width, message.encoding
     if (layout := _BY_LOWER_CASE.get(encoding.lower())) is None:
         raise FrameError(f"image encoding {encoding!r} is not supported; use {', '.join(FORMATS)}")
     check_size(width, height)
-    if (layout.pairs_columns and width % 2) or (layout.has_chroma_plane and height % 2):
+    if (layout.kind in (PackedYuvImage, SemiPlanarImage) and width % 2) or (
+        layout.kind is SemiPlanarImage and height % 2
+    ):
         raise FrameError(f"a {encoding} image cannot have the odd size {width}x{height}")
-    rows = height * 3 // 2 if layout.has_chroma_plane else height
+    if issubclass(layout.kind, SemiPlanarImage):
+        return _view_planes(message, layout.kind, layout.to_bgr)
     pixel_bytes = layout.channels * layout.sample_bytes
-    if step < width * pixel_bytes or len(message.data) < rows * step:
-        raise FrameError(
-            f"a {width}x{height} {encoding} image does not fit "
-            f"{len(message.data)} bytes in rows of {step}"
-        )
+    _check_fit(message, height, width * pixel_bytes, message.step)
     samples: Image = np.ndarray(
-        (rows, width, layout.channels),
+        (height, width, layout.channels),
         f"{'>' if message.is_bigendian else '<'}u{layout.sample_bytes}",
         message.data,
-        strides=(step, pixel_bytes, layout.sample_bytes),
+        strides=(message.step, pixel_bytes, layout.sample_bytes),
     )
-    return samples if layout.to_bgr is None else CameraImage(samples, layout)
+    return view_samples(samples, layout)
+
+
+def view_samples(samples: Image, layout: Format) -> Picture:
+    """`samples` is [height, width, channels], of 8 or 16 bits."""
+    is_ready = layout.to_bgr is None and samples.itemsize == 1
+    return samples if is_ready else layout.kind(samples, layout.to_bgr)
 
 
 def check_size(width: int, height: int) -> None:
     if min(width, height) < 2:  # OpenCV 4.5 cannot convert a single pixel.
         raise FrameError(f"the image is empty or one pixel across ({width}x{height})")
-    if max(width, height) > MAX_SIDE_PX:
-        raise FrameError(f"the image is {width}x{height}; the limit is {MAX_SIDE_PX} px a side")
+    if max(width, height) > MAX_SIDE_PX or width * height > MAX_PIXELS:
+        raise FrameError(f"the image is {width}x{height}; {SIZE_LIMIT}")
 
 
-def _with_margin(part: slice, extent: int) -> tuple[slice, slice]:
-    """Along one axis: what to convert, and where the wanted part then is."""
-    start, stop, _ = part.indices(extent)
-    first = max(start - start % BLOCK_PX - MARGIN_PX, 0)
-    last = min(stop + stop % BLOCK_PX + MARGIN_PX, extent)
-    return slice(first, last), slice(start - first, stop - first)
+def _view_planes(message: RawImage, kind: type[SemiPlanarImage], to_bgr: int | None) -> Picture:
+    height, width, step, size = message.height, message.width, message.step, len(message.data)
+    shrink = 1 if kind is FullChromaImage else 2
+    # Both planes together, counted in rows of luma.
+    rows = height + 2 * height // shrink**2
+    # Drivers disagree on what `step` is here. Some give the size divided by the height, and some
+    # twice the width. Then the size tells how long a row is.
+    if size == rows * width or (size == height * step and size % rows == 0):
+        step = size // rows
+    _check_fit(message, rows, width, step)
+    luma: Image = np.ndarray((height, width, 1), np.uint8, message.data, strides=(step, 1, 1))
+    chroma: Image = np.ndarray(
+        (height // shrink, width // shrink, 2),
+        np.uint8,
+        message.data,
+        offset=height * step,
+        strides=(2 * step // shrink, 2, 1),
+    )
+    return kind(luma, chroma, to_bgr)
+
+
+def _check_fit(message: RawImage, rows: int, row_bytes: int, step: int) -> None:
+    if step < row_bytes or len(message.data) < rows * step:
+        raise FrameError(
+            f"a {message.width}x{message.height} {message.encoding} image does not fit "
+            f"{len(message.data)} bytes in rows of {message.step}"
+        )

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from parallel_tracker.camera.decoding import decode_message, view_message
+from parallel_tracker.camera.frames import thumbnail
 from parallel_tracker.camera.pixel_formats import FORMATS
 from parallel_tracker.errors import FrameError
 from parallel_tracker.model.crops import Window, crop
@@ -35,7 +36,12 @@ def test_every_format_reads_back_whatever_its_padding_and_byte_order(encoding: s
         found = decode_message(SimpleNamespace(**encoded(image, encoding, padding, big)))
         if encoding in GREYS:
             image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
-        assert np.abs(found.astype(int) - image).mean() < 2
+        if encoding in ("mono16", "16UC1"):
+            # Their contrast is chosen for each frame, so only the order of the greys is fixed.
+            ordered = found.ravel()[image.argsort(axis=None)].astype(int)
+            assert (ordered[0], ordered[-1], np.diff(ordered).min()) == (0, 255, 0)
+        else:
+            assert np.abs(found.astype(int) - image).mean() < 2
 
 
 @pytest.mark.parametrize("encoding", FORMATS)
@@ -47,6 +53,58 @@ def test_a_crop_of_a_message_is_that_of_its_whole_picture(encoding: str) -> None
     for left, top, side in rng.uniform((-30, -30, 0.5), (70, 50, 90), (60, 3)).tolist():
         window = Window(left, top, side, 16)
         assert np.array_equal(crop(picture, window), crop(whole, window))
+
+
+def test_every_colour_grey_and_yuv_encoding_of_sensor_msgs_is_known() -> None:
+    deep = ["rgb", "rgba", "bgr", "bgra", "mono"]
+    deep += [f"bayer_{pattern}" for pattern in ("rggb", "bggr", "gbrg", "grbg")]
+    names = {f"{name}{bits}" for name in deep for bits in (8, 16)}
+    assert names | {"uyvy", "yuyv", "yuv422", "yuv422_yuy2", "nv12", "nv21", "nv24"} <= set(FORMATS)
+
+
+@pytest.mark.parametrize("encoding", FORMATS)
+def test_thumbnails_and_strided_views_are_those_of_the_whole_picture(encoding: str) -> None:
+    rng = np.random.default_rng(0)
+    for padding, big, width, height in rng.integers(
+        (0, 0, 40, 40), (4, 2, 90, 90), (8, 4)
+    ).tolist():
+        image = cv2.resize(smooth_image(rng), (400, 300))
+        picture = view_message(SimpleNamespace(**encoded(image, encoding, padding, big)))
+        whole, small = picture[:, :], thumbnail(picture, (width, height))
+        assert (small.shape, small.dtype) == ((height, width, 3), np.uint8)
+        assert np.abs(small.astype(int) - cv2.resize(whole, (width, height))).mean() < 4
+        assert np.array_equal(picture[3::7, 5:90:4], whole[3::7, 5:90:4])
+
+
+def test_a_thumbnail_of_a_reversed_view_is_that_of_its_copy() -> None:
+    view = smooth_image(np.random.default_rng(0))[::-1, :, ::-1]
+    assert np.abs(thumbnail(view, (16, 9)).astype(int) - thumbnail(view.copy(), (16, 9))).max() < 5
+
+
+@pytest.mark.parametrize("encoding", ["nv12", "nv21", "nv24"])
+def test_planar_images_read_whichever_step_their_driver_gives(encoding: str) -> None:
+    image = smooth_image(np.random.default_rng(0))
+    tight, padded = (encoded(image, encoding, padding) for padding in (0, 8))
+    right = decode_message(SimpleNamespace(**tight))
+    for fields, step in (
+        (tight, len(tight["data"]) // len(image)),
+        (padded, len(padded["data"]) // len(image)),
+        (tight, 2 * tight["width"]),
+    ):
+        assert np.array_equal(decode_message(SimpleNamespace(**fields | {"step": step})), right)
+
+
+def test_an_opaque_alpha_channel_does_not_darken_a_12_bit_image() -> None:
+    samples = np.tile(np.array([4095, 2048, 0, 65535], "<u2"), (4, 4, 1))
+    fields = encoded(np.zeros((4, 4, 3), np.uint8), "rgba16") | {"data": samples.tobytes()}
+    assert decode_message(SimpleNamespace(**fields))[0, 0].tolist() == [0, 128, 255]
+
+
+@pytest.mark.parametrize("name", ["bayer_rggb8; jpeg compressed mono8", "h264", "depth"])
+def test_a_grey_picture_stays_grey_whatever_its_format_says(name: str) -> None:
+    grey = np.random.default_rng(0).integers(256, size=(8, 8), dtype=np.uint8)
+    found = decode_message(SimpleNamespace(format=name, data=cv2.imencode(".png", grey)[1]))
+    assert np.array_equal(found, np.dstack([grey] * 3))
 
 
 def test_colours_agree_with_cv_bridge() -> None:
@@ -93,10 +151,11 @@ def test_compressed_images_read_as_their_raw_ones(encoding: str, suffix: str) ->
         ({"encoding": "32FC1"}, "'32FC1' is not supported"),
         ({"data": bytes(23)}, "does not fit 23 bytes"),
         ({"step": 11}, "rows of 11"),
-        ({"encoding": "nv12"}, "does not fit 24 bytes"),
+        ({"encoding": "nv12", "step": 4, "data": bytes(8)}, "does not fit 8 bytes"),
         ({"encoding": "yuyv", "width": 3}, "odd size"),
         ({"height": 0}, "empty"),
         ({"height": 1, "width": 1}, "one pixel"),
+        ({"width": 6001, "height": 6000}, "36 million pixels"),
         ({"width": 2**32 - 1}, "the limit is 10240"),
     ],
 )
@@ -126,7 +185,9 @@ def test_any_header_gives_a_picture_or_a_refusal() -> None:
         (b"\0\0\0\1not a picture", "not a still image"),
         (b"P5 60 60 255\n\0", "not a still image"),
         (b"P5 11000 60 255\n\0", "limit is 10240"),
-        (b"P5 60000 60000 255\n\0", "limit of 10240"),
+        (b"P5 8192 4400 255\n\0", "36 million pixels"),
+        (b"P5 8192 4320 255\n\0", "damaged"),
+        (b"P5 60000 60000 255\n\0", "limit is 10240"),
     ],
 )
 def test_undecodable_and_oversized_files_are_refused(data: bytes, cause: str) -> None:
