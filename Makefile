@@ -18,7 +18,7 @@ setup: $(WORKSPACE) $(EXTRAS:%=.venv/.extra-%)
 
 demo: setup
 	@$(ACTIVATE) ros2_ws/install/parallel_tracker_ros/lib/parallel_tracker_ros/demo \
-		--source="$$SOURCE" --box="$$BOX" --topic="$$TOPIC"
+		--source="$$SOURCE" --box="$$BOX" --topic="$$TOPIC" --overwrite
 
 test: lint
 	$(ACTIVATE) OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadgroup

@@ -40,7 +40,16 @@ def eager_ms(network: ParallelTracker, device: str) -> float:
 
 def compare(device: str) -> None:
     RESULTS.mkdir(exist_ok=True)
-    command(["bench", "--sizes", "720p", "1080p", f"--json={RESULTS / 'gpu_onboard.json'}"])
+    command(
+        [
+            "bench",
+            "--overwrite",
+            "--sizes",
+            "720p",
+            "1080p",
+            f"--json={RESULTS / 'gpu_onboard.json'}",
+        ]
+    )
     torch.manual_seed(0)
     network, results = ParallelTracker(PAPER), RESULTS / "gpu_paper.json"
     with TemporaryDirectory() as folder:
@@ -52,6 +61,7 @@ def compare(device: str) -> None:
         command(
             [
                 "bench",
+                "--overwrite",
                 *cases.split(),
                 "--interfaces",
                 "python",

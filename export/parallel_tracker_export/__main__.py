@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from parallel_tracker.errors import needs_extra
+from parallel_tracker.io.writers import check_outputs
 from parallel_tracker.model.engines.tensorrt.cache import build_engine_file
 from parallel_tracker.model.engines.tensorrt.library import Library
 from parallel_tracker.model.folder import FP16, FP32, Model
-from parallel_tracker.tools.cli.running import reported_errors
+from parallel_tracker.tools.cli.running import add_overwrite_option, reported_errors
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -23,11 +24,15 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument(
         "--engine", action="store_true", help="also build and cache its TensorRT engine"
     )
+    add_overwrite_option(parser)
     arguments = parser.parse_args(argv)
 
     # The exporter warns of each optimisation that it passes over.
     logging.disable(logging.WARNING)
     with reported_errors(parser.prog):
+        folder = arguments.output
+        earlier = [folder / "model.json", *folder.glob("*.onnx")]
+        check_outputs(earlier, [], overwrite=arguments.overwrite, folders=[folder])
         with needs_extra("training"):
             from parallel_tracker_export.folder import export_model
         if arguments.engine:

@@ -123,6 +123,8 @@ def test_an_export_that_overflows_fp16_fails_and_leaves_the_old_model(tmp_path: 
     network.get_parameter("tpkm.0.output.weight").data[0, 0] = 1e5
     Checkpoint(network).save(tmp_path / "broken.safetensors")
     with pytest.raises(SystemExit, match=r"fp16 export differs from PyTorch.*--no-fp16"):
+        main([str(tmp_path / "broken.safetensors"), f"--output={folder}", "--overwrite"])
+    with pytest.raises(SystemExit, match="exists; give --overwrite"):
         main([str(tmp_path / "broken.safetensors"), f"--output={folder}"])
     old, new = (
         {f.name: f.read_bytes() for f in each.iterdir()} for each in (SHIPPED_MODEL, folder)

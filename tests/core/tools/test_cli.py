@@ -87,7 +87,7 @@ def test_a_refusal_is_one_line_and_keeps_earlier_output(
 ) -> None:
     table = tmp_path / "boxes.csv"
     table.write_text("earlier")
-    usual = ["track", recordings["video"], "--box", "10,10,20,20", "--output", table]
+    usual = ["track", recordings["video"], "--box", "10,10,20,20", "--output", table, "--overwrite"]
     assert cause in error_line(*usual, *options)
     assert table.read_text() == "earlier"
 
@@ -117,7 +117,7 @@ def test_an_output_never_overwrites_an_input(dataset: Path) -> None:
         ],
         ["evaluate", dataset, "--json", dataset / "clip" / "groundtruth.txt"],
     ):
-        assert "would overwrite" in error_line(*command)
+        assert "would overwrite" in error_line(*command, "--overwrite")
 
 
 def test_evaluate_scores_saved_boxes_like_tracked_ones(

@@ -1,24 +1,48 @@
-"""Files that show what was tracked."""
+"""Files that show what was tracked, and the check that comes before a command writes any."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 from parallel_tracker.errors import SettingError
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
-    """Before any work is done: refuse outputs that cannot be made, or that are also inputs."""
-    files = [output for output in outputs if output]
-    for output in files:
-        if output.is_dir() or not output.parent.is_dir():
-            raise SettingError(f"output {output} is not a file in an existing folder")
-    resolved = [output.resolve() for output in files]
-    if repeated := [output for output in files if resolved.count(output.resolve()) > 1]:
+def check_outputs(
+    outputs: Iterable[Path | None],
+    inputs: Iterable[Path],
+    *,
+    overwrite: bool = False,
+    folders: Iterable[Path | None] = (),
+) -> None:
+    """Before any work is done, refuse outputs that cannot be made or that would destroy something.
+
+    `outputs` are the files that the command will write, and `folders` those that it will create
+    for them. None stands for an option that was not given. An existing file needs `overwrite`,
+    unless it is empty or a device such as /dev/null. One of `inputs` is never replaced.
+    """
+    files, made = list(filter(None, outputs)), list(filter(None, folders))
+    for folder in made:
+        if not next(each for each in (folder, *folder.parents) if each.exists()).is_dir():
+            raise SettingError(f"output {folder} is not a folder, and cannot be made one")
+    places = {folder.resolve() for folder in made}
+    for file in files:
+        has_folder = file.parent.is_dir() or file.parent.resolve() in places
+        if file.is_dir() or file.resolve() in places or not has_folder:
+            raise SettingError(f"output {file} is not a file in an existing folder")
+    uses = Counter(file.resolve() for file in files)
+    if repeated := [file for file in files if uses[file.resolve()] > 1]:
         raise SettingError(f"two outputs are both named {repeated[0]}")
-    existing = [output for output in files if output.exists()]
-    for source in inputs:
-        for output in existing:
-            if source.exists() and output.samefile(source):
-                raise SettingError(f"output {output} would overwrite the input {source}")
+    existing = {_identity(file): file for file in files if file.is_file()}
+    for source in inputs if existing else ():
+        if source.exists() and (same := existing.get(_identity(source))):
+            raise SettingError(f"output {same} would overwrite the input {source}")
+    if not overwrite and (kept := [file for file in existing.values() if file.stat().st_size]):
+        raise SettingError(f"output {kept[0]} exists; give --overwrite to replace it")
+
+
+def _identity(file: Path) -> tuple[int, int]:
+    """The same for every name of a file, links included."""
+    status = file.stat()
+    return status.st_dev, status.st_ino

@@ -21,7 +21,7 @@ from parallel_tracker.model.folder import Model
 from parallel_tracker.tools.benchmark import command_line, python_api
 from parallel_tracker.tools.benchmark.rows import HEADER, Row
 from parallel_tracker.tools.benchmark.scenes import SIZES, STATES, TARGETS, Case, Scene
-from parallel_tracker.tools.cli.running import at_least
+from parallel_tracker.tools.cli.running import add_overwrite_option, at_least
 from parallel_tracker.tools.cli.tracker_options import (
     add_nano_option,
     add_tracker_options,
@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     add("--targets", nargs="+", choices=TARGETS, help="default: all in Python, else usual")
     add("--states", nargs="+", choices=STATES, help="default: both in Python, else tracking")
+    add_overwrite_option(parser)
     add_nano_option(parser)
     add_tracker_options(parser)
 
@@ -52,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     settings = tracker_settings(arguments)
     model = Model.load(arguments.model)
-    check_outputs([arguments.json], model.files)
+    check_outputs([arguments.json], model.files, overwrite=arguments.overwrite)
     interfaces = _interfaces(arguments)
     engines = list(_engines(settings))
     logging.getLogger("parallel_tracker").setLevel(logging.WARNING)

@@ -9,15 +9,17 @@ from parallel_tracker.io.writers import check_outputs
 from parallel_tracker.model.engines.tensorrt.cache import build_engine_file
 from parallel_tracker.model.folder import Model
 from parallel_tracker.settings import SETTINGS
+from parallel_tracker.tools.cli.running import add_overwrite_option
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", metavar="DIR", help=SETTINGS["model"].description)
     add("--output", type=Path, metavar="FILE", help="for engine:=FILE; default: the node's cache")
+    add_overwrite_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     model = Model.load(arguments.model)
-    check_outputs([arguments.output], model.files)
+    check_outputs([arguments.output], model.files, overwrite=arguments.overwrite)
     print(f"wrote {build_engine_file(model, arguments.output)}")

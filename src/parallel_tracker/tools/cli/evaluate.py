@@ -16,7 +16,7 @@ from tqdm import tqdm
 from parallel_tracker.errors import SettingError, needs_extra
 from parallel_tracker.io.writers import check_outputs
 from parallel_tracker.model.engines.choice import AUTO
-from parallel_tracker.tools.cli.running import at_least
+from parallel_tracker.tools.cli.running import add_overwrite_option, at_least
 from parallel_tracker.tools.cli.tracker_options import (
     add_nano_option,
     add_tracker_options,
@@ -25,8 +25,8 @@ from parallel_tracker.tools.cli.tracker_options import (
 )
 from parallel_tracker.tools.evaluation.dataset import Sequence
 from parallel_tracker.tools.evaluation.layouts import find_sequences
-from parallel_tracker.tools.evaluation.peers import installed_peers
-from parallel_tracker.tools.evaluation.report import Report, table
+from parallel_tracker.tools.evaluation.peers import NANO, installed_peers
+from parallel_tracker.tools.evaluation.report import PLOT_FILES, Report, table
 from parallel_tracker.tools.evaluation.runs import OURS, Entrant, run_all
 from parallel_tracker.tools.evaluation.saved import result_folders, saved_boxes, saved_file
 
@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--peers", nargs="*", metavar="NAME", help="OpenCV's trackers to run; default: all here")
     add_nano_option(parser)
     add("--jobs", type=at_least(1), default=os.cpu_count(), metavar="N", help="default: all cores")
+    add_overwrite_option(parser)
     add_tracker_options(parser)
 
 
@@ -50,9 +51,6 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.plots:
         with needs_extra("plots"):
             from parallel_tracker.tools.evaluation.plots import draw_plots
-    for folder in filter(None, (arguments.plots, arguments.save)):
-        if folder.is_file() or not folder.parent.is_dir():
-            raise SettingError(f"output {folder} is not a folder, nor in an existing one")
     sequences = find_sequences(arguments.dataset)
     passes = (_saved if arguments.results else _tracked)(arguments, sequences)
 
@@ -77,22 +75,30 @@ def _saved(arguments: argparse.Namespace, sequences: list[Sequence]) -> Passes:
         raise SettingError("--save writes the boxes of a run, and --results runs nothing")
     folders = result_folders(arguments.results, sequences[0])
     saved = [saved_file(each, folder) for folder in folders.values() for each in sequences]
-    check_outputs([arguments.json], [*saved, *(each.labels for each in sequences)])
+    _check_outputs(arguments, [], [*saved, *(each.labels for each in sequences)])
     for name, folder in folders.items():
         yield from ((name, each, saved_boxes(each, folder)) for each in sequences)
 
 
 def _tracked(arguments: argparse.Namespace, sequences: list[Sequence]) -> Passes:
-    inputs = [file for each in sequences for file in (each.labels, *each.footage())]
-    check_outputs([arguments.json], inputs)
     peers = list(installed_peers(arguments.nano))
     if unknown := set(arguments.peers or ()) - set(peers):
         raise SettingError(f"there is no peer {min(unknown)}; this OpenCV has {', '.join(peers)}")
-    # Here an engine is built once, and each process then finds it.
+    if arguments.peers is not None:
+        # Asking for TrackerNano's weights is asking for TrackerNano.
+        peers = list(dict.fromkeys([*arguments.peers, *([NANO] if arguments.nano else [])]))
+    saved = {
+        (name, each): arguments.save / name / f"{each.name}.txt"
+        for name in ([OURS, *peers] if arguments.save else [])
+        for each in sequences
+    }
+    inputs = [file for each in sequences for file in (each.labels, *each.footage())]
+    _check_outputs(arguments, list(saved.values()), inputs)
+    # Making a tracker here builds its engine once, so that each process finds it in the cache.
     settings, engine = tracker_settings(arguments), make_tracker(arguments).network.engine
     settings["engine"] = engine.name if arguments.engine == AUTO else arguments.engine
     entrants = [Entrant(OURS, settings)]
-    for name in peers if arguments.peers is None else dict.fromkeys(arguments.peers):
+    for name in peers:
         entrants.append(Entrant(name, {"nano_weights": arguments.nano}))
 
     passes = run_all(entrants, sequences, arguments.jobs)
@@ -100,9 +106,17 @@ def _tracked(arguments: argparse.Namespace, sequences: list[Sequence]) -> Passes
     for name, sequence, rows in tqdm(
         passes, total=total, unit=" passes", leave=False, disable=None
     ):
-        if arguments.save:
-            file = arguments.save / name / f"{sequence.name}.txt"
+        if file := saved.get((name, sequence)):
             file.parent.mkdir(parents=True, exist_ok=True)
-            check_outputs([file], [sequence.labels])
             np.savetxt(file, rows[:, :4], "%.3f", delimiter=",")
         yield name, sequence, rows
+
+
+def _check_outputs(arguments: argparse.Namespace, saved: list[Path], inputs: list[Path]) -> None:
+    plots = [arguments.plots / name for name in PLOT_FILES] if arguments.plots else []
+    check_outputs(
+        [arguments.json, *plots, *saved],
+        inputs,
+        overwrite=arguments.overwrite,
+        folders={file.parent for file in (*plots, *saved)},
+    )

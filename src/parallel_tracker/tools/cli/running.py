@@ -29,6 +29,11 @@ def report_progress(program: str) -> None:
     logging.getLogger("parallel_tracker").setLevel(logging.INFO)
 
 
+def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
+    """Pass its value to `io.writers.check_outputs`."""
+    parser.add_argument("--overwrite", action="store_true", help="replace outputs that exist")
+
+
 def at_least(minimum: float) -> Callable[[str], float]:
     """An argparse type for a number of `minimum`'s own type."""
 

@@ -20,6 +20,7 @@ from parallel_tracker.io.writers import check_outputs
 from parallel_tracker.io.writers.table import CSV_HEADER, csv_row
 from parallel_tracker.io.writers.video import AnnotatedVideo
 from parallel_tracker.tools.cli.picking import drag_box
+from parallel_tracker.tools.cli.running import add_overwrite_option
 from parallel_tracker.tools.cli.source_options import add_source_options, open_source
 from parallel_tracker.tools.cli.tracker_options import add_tracker_options, make_tracker
 
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", type=Path, metavar="CSV", help="default: standard output")
     add("--video", type=Path, metavar="MP4", help="write an annotated video")
     add("--bag", type=Path, metavar="DIR", help="write a new bag of /tracker/bbox")
+    add_overwrite_option(parser)
     add_tracker_options(parser)
 
 
@@ -44,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.bag.exists():
             raise SettingError(f"{arguments.bag} exists, and a bag needs a new folder")
     outputs = arguments.output, arguments.video, arguments.bag
-    check_outputs(outputs, source_files(arguments.source))
+    check_outputs(outputs, source_files(arguments.source), overwrite=arguments.overwrite)
 
     records = open_source(arguments)
     first = next(records)

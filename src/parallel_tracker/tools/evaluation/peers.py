@@ -15,11 +15,14 @@ from parallel_tracker.errors import ModelError
 
 # The first two come with opencv-contrib, and with Ubuntu's and JetPack's OpenCV.
 WITHOUT_WEIGHTS = ("TrackerCSRT", "TrackerKCF", "TrackerMIL")
-# MIL never returns from a smaller box.
+NANO = "TrackerNano"
+# TrackerMIL hangs when it is given a smaller box.
 MIN_SIDE_PX = 6
 
 
 class Peer:
+    """One of OpenCV's trackers, made to take any box and to answer on every frame."""
+
     def __init__(self, create: Callable[..., Any], *parameters: Any) -> None:
         try:
             self._tracker = create(*parameters)
@@ -57,7 +60,7 @@ def installed_peers(nano_weights: Path | None = None) -> dict[str, Callable[[], 
         parameters.backbone, parameters.neckhead = (
             _only_file(nano_weights, pattern) for pattern in ("*backbone*.onnx", "*head*.onnx")
         )
-        peers["TrackerNano"] = partial(Peer, api.TrackerNano_create, parameters)
+        peers[NANO] = partial(Peer, api.TrackerNano_create, parameters)
     return peers
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from parallel_tracker.tools.evaluation.metrics import DISTANCES_PX, OVERLAP_THRESHOLDS, Score
+from parallel_tracker.tools.evaluation.report import PLOT_FILES
 
-FILES = ("success.png", "precision.png")
-# So that curves differ in print, and past ten colours.
+# Line styles keep curves apart in black and white, and when the ten colours repeat.
 LINE_STYLES = ("-", "--", "-.")
 
 
@@ -30,8 +30,10 @@ def draw_plots(scores: dict[str, Score], dataset: str, folder: Path) -> None:
             "At 20 px",
         ),
     )
-    folder.mkdir(exist_ok=True)
-    for file, (title, x_label, thresholds, curve, figure, legend) in zip(FILES, plots, strict=True):
+    folder.mkdir(parents=True, exist_ok=True)
+    for file, (title, x_label, thresholds, curve, figure, legend) in zip(
+        PLOT_FILES, plots, strict=True
+    ):
         page = Figure((6.4, 4.8), dpi=150, layout="constrained")
         axes = page.subplots()
         ranked = sorted(scores, key=lambda name: -getattr(scores[name], figure))

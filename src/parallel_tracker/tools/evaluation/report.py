@@ -13,8 +13,12 @@ from parallel_tracker.tools.evaluation.dataset import Sequence
 from parallel_tracker.tools.evaluation.metrics import Score, mean_score, overlaps, score_sequence
 from parallel_tracker.tools.evaluation.trust import measure_trust
 
+PLOT_FILES = ("success.png", "precision.png")
+
 
 class Report:
+    """Collects one tracker's scores, a sequence at a time."""
+
     def __init__(self) -> None:
         self._sequences: dict[str, Score] = {}
         self._attributes: dict[str, list[Score]] = defaultdict(list)

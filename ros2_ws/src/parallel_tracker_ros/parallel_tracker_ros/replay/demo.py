@@ -14,6 +14,7 @@ from parallel_tracker.io.writers import check_outputs
 from parallel_tracker.io.writers.bag import write_bag
 from parallel_tracker.io.writers.video import AnnotatedVideo
 from parallel_tracker.storage import staged
+from parallel_tracker.tools.cli.running import add_overwrite_option
 from parallel_tracker.tools.evaluation.metrics import score_sequence
 from parallel_tracker.tools.generated.flight import FRAME_COUNT, GeneratedFlight
 from parallel_tracker_ros.messages import result_of
@@ -29,19 +30,26 @@ def main() -> None:
     add("--box", help="X,Y,W,H of the target in its first frame")
     add("--topic", default="", help="the bag's image topic, if it has several")
     add("--output", type=Path, default=Path("out"), help="folder for the video and the bag")
+    add_overwrite_option(parser)
     arguments = parser.parse_args()
 
     isolate_ros()
     with ros_program(parser.prog):
         if bool(arguments.source) != bool(arguments.box):
             raise TrackerError("your own footage needs both SOURCE=path and BOX=X,Y,W,H")
+        video, bag = arguments.output / "demo.mp4", arguments.output / "generated_flight"
+        source = Path(arguments.source).expanduser() if arguments.source else None
+        check_outputs(
+            [video] if source else [video, *bag.glob("*")],
+            source_files(source) if source else [],
+            overwrite=arguments.overwrite,
+            folders=[arguments.output],
+        )
         arguments.output.mkdir(parents=True, exist_ok=True)
-        video = arguments.output / "demo.mp4"
-        if arguments.source:
-            source = Path(arguments.source).expanduser()
+        if source:
             _show(source, parse_target(arguments.box), arguments.topic, video, caption="")
         else:
-            _show_generated_flight(arguments.output / "generated_flight", video)
+            _show_generated_flight(bag, video)
         print(f"Annotated video: {video}")
 
 
@@ -57,7 +65,6 @@ def _show_generated_flight(bag: Path, video: Path) -> None:
 
 
 def _show(source: Path, box: Box, topic: str, video: Path, caption: str) -> list[Result]:
-    check_outputs([video], source_files(source))
     visible_target(box, *image_size(next(read_source(source, topic)).decode()))
 
     results = []
