@@ -35,15 +35,45 @@ ALLOWED = {
 }
 
 
-def imported(folder: Path) -> set[str]:
+# Each of the core's parts may import those of its own layer and of the layers before it.
+LAYERS = [
+    {"box", "result", "errors", "storage"},
+    {"camera"},
+    {"model"},
+    {"tracking"},
+    {"tracker", "settings", "__init__"},
+    {"live"},
+    {"io"},
+    {"operator"},
+    {"tools", "__main__"},
+]
+
+
+def imports_of(file: Path) -> set[str]:
+    """Dotted names, down to what is imported from each module."""
     names = set()
-    for file in folder.rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.Import):
-                names |= {each.name for each in node.names}
-            elif isinstance(node, ast.ImportFrom):
-                names.add(node.module or "")
-    return {name.partition(".")[0] for name in names}
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.Import):
+            names |= {each.name for each in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{file} has a relative import"
+            names |= {f"{node.module}.{each.name}" for each in node.names}
+    return names
+
+
+def imported(folder: Path) -> set[str]:
+    return {name.partition(".")[0] for file in folder.rglob("*.py") for name in imports_of(file)}
+
+
+def test_each_part_of_the_core_imports_only_those_below_it() -> None:
+    core = ROOT / "src" / "parallel_tracker"
+    layer = {part: index for index, parts in enumerate(LAYERS) for part in parts}
+    for file in core.rglob("*.py"):
+        own = layer[file.relative_to(core).parts[0].removesuffix(".py")]
+        for name in imports_of(file):
+            package, _, rest = name.partition(".")
+            if package == "parallel_tracker":
+                assert layer.get(rest.partition(".")[0], layer["__init__"]) <= own, (file, name)
 
 
 @pytest.mark.parametrize("package", PACKAGES)

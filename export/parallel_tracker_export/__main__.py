@@ -7,6 +7,7 @@ from pathlib import Path
 
 from parallel_tracker.errors import needs_extra
 from parallel_tracker.io.writers import check_outputs
+from parallel_tracker.model.crops import SEARCH_SIZES
 from parallel_tracker.model.engines.tensorrt.cache import build_engine_file
 from parallel_tracker.model.engines.tensorrt.library import Library
 from parallel_tracker.model.folder import FP16, FP32, Model
@@ -20,6 +21,15 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     parser.add_argument("checkpoint", type=Path, help="a .safetensors file from training")
     parser.add_argument("--output", type=Path, required=True, help="the model folder")
+    parser.add_argument(
+        "--search-sizes",
+        type=int,
+        nargs="+",
+        choices=SEARCH_SIZES,
+        default=(),
+        metavar="PX",
+        help="160, 320 or both; a GPU takes the first by default; default: the network's own",
+    )
     parser.add_argument("--no-fp16", action="store_true", help="GPUs then run FP32 too")
     parser.add_argument(
         "--engine", action="store_true", help="also build and cache its TensorRT engine"
@@ -38,7 +48,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         if arguments.engine:
             Library.find()
         precisions = (FP32,) if arguments.no_fp16 else (FP32, FP16)
-        checked = export_model(arguments.checkpoint, arguments.output, precisions)
+        checked = export_model(
+            arguments.checkpoint, arguments.output, precisions, arguments.search_sizes
+        )
         print(f"wrote {arguments.output}")
         for precision, disagreement in checked.items():
             print(f"{precision} agrees with PyTorch: {disagreement}")

@@ -1,9 +1,10 @@
 """A checked model folder from a checkpoint."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from parallel_tracker.model.engines.onnx_runtime import OnnxRuntimeEngine
 from parallel_tracker.model.folder import FP16, Model
+from parallel_tracker.model.graphs import CORNER, SCORE_COLUMN
 from parallel_tracker.storage import staged
 from parallel_tracker_export.fp16 import convert_to_fp16
 from parallel_tracker_export.graphs import heads_of, save, split, trace
@@ -12,22 +13,33 @@ from parallel_tracker_training.checkpoint import Checkpoint
 
 
 def export_model(
-    checkpoint: Path, folder: Path, precisions: tuple[str, ...]
+    checkpoint: Path, folder: Path, precisions: tuple[str, ...], search_sizes: Sequence[int] = ()
 ) -> dict[str, Disagreement]:
-    """A model that is already in `folder` stays as it is unless the new one passes its check."""
+    """A model that is already in `folder` stays as it is unless the new one passes its check.
+
+    A CPU takes the smallest of `search_sizes` by default, and a GPU the first.
+    """
     network = Checkpoint.load(checkpoint).network
-    parity, graphs, preset = Parity(network), split(trace(network)), network.preset
+    sizes = tuple(dict.fromkeys(search_sizes or [network.preset.search_size]))
+    parity, graphs = Parity(network, sizes), split(trace(network, sizes))
+    shapes = {head: parity.expected[head, sizes[0]].shape for head in heads_of(network)}
     checked = {}
     with staged(folder) as draft:
         draft.mkdir()
-        model = Model(draft, preset.name, preset.search_size, heads_of(network), precisions)
+        model = Model(
+            draft,
+            network.preset.name,
+            precisions,
+            tuple(sorted(sizes)),
+            gpu_search_size=sizes[0],
+            candidates={head: rows for head, (_, rows, _) in shapes.items()},
+            appearance_size=shapes[CORNER][-1] - SCORE_COLUMN - 1,
+        )
         for precision in precisions:
             if precision == FP16:
                 convert_to_fp16(graphs.values())
-            for name, graph in graphs.items():
-                save(graph, model.file(name, precision))
-            checked[precision] = parity.check(
-                [OnnxRuntimeEngine(model, head, precision=precision) for head in model.heads]
-            )
+            files = ((model.file(name, precision), graph) for name, graph in graphs.items())
+            save(files, model.weights_file(precision))
+            checked[precision] = parity.check(model, precision)
         model.write_manifest()
     return checked

@@ -1,52 +1,66 @@
 """The network as ONNX graphs, split by how often each part has to run."""
 
 import sys
+from collections.abc import Iterable, Sequence
+from itertools import product
 from pathlib import Path
 
-import numpy as np
 import onnx
 import onnx_ir as ir
 import torch
+from onnx.external_data_helper import set_external_data
 from onnx.utils import Extractor
 from onnxscript.optimizer import optimize
 from torch import Tensor, nn
 
-from parallel_tracker.model import graphs as names
+from parallel_tracker.model.crops import CELL_SIZE, TEMPLATE_SIZE
+from parallel_tracker.model.graphs import CORNER, DENSE, FIRST, PRIOR, SEARCH, SECOND
 from parallel_tracker_training.network.model import ParallelTracker
 
 # The first with LayerNormalization in torch's exporter, and within TensorRT 10.3's range.
 OPSET = 18
+# Smaller constants, such as shapes, stay in their graph, where shape inference can read them.
+MIN_SHARED_BYTES = 1024
+# Each shared weight starts on a multiple of this, as vector instructions prefer.
+ALIGNMENT_BYTES = 64
 
 
 class WholePass(nn.Module):
-    """From the uint8 crops to each head's answer [5]: four corners and PSH's score."""
+    """From two templates, and a crop and a prior for each search size, to the candidates."""
 
     def __init__(self, network: ParallelTracker) -> None:
         super().__init__()
         self.network = network
 
-    def forward(self, first: Tensor, second: Tensor, search: Tensor, prior: Tensor) -> list[Tensor]:
+    def forward(self, first: Tensor, second: Tensor, *looks: Tensor) -> list[Tensor]:
+        """For each search size and then each head, [K, 5 + D]."""
         network = self.network
         # TensorRT 10.3 can do nothing with uint8 but cast it.
-        first, second, search = (crop.float()[None] for crop in (first, second, search))
-        cells, masks = zip(network.embed(first), network.embed(second), strict=True)
+        cells, masks = zip(*(network.embed(t.float()[None]) for t in (first, second)), strict=True)
         memory = network.remember(cells[0], cells[1], torch.stack(masks, 1))
-        return [each[0, 0, :5] for each in network(search, memory, prior.flatten()[None])]
+        return [
+            candidates[0]
+            for search, prior in zip(looks[::2], looks[1::2], strict=True)
+            for candidates in network(search.float()[None], memory, prior.flatten()[None])
+        ]
 
 
 def heads_of(network: ParallelTracker) -> tuple[str, ...]:
-    return (names.CORNER,) if network.dense_head is None else (names.DENSE, names.CORNER)
+    return (CORNER,) if network.dense_head is None else (DENSE, CORNER)
 
 
-def trace(network: ParallelTracker) -> onnx.ModelProto:
-    """One FP32 graph of the whole pass. Its outputs are named after the heads."""
-    *inputs, _ = names.public_tensors(network.preset.search_size, names.CORNER).items()
-    example = {name: torch.from_numpy(np.zeros(*kind)) for name, kind in inputs}
+def trace(network: ParallelTracker, search_sizes: Sequence[int]) -> onnx.ModelProto:
+    """One FP32 graph of the whole pass. A tensor that belongs to a size is named `NAME.SIZE`."""
+    template = TEMPLATE_SIZE, TEMPLATE_SIZE, 4
+    example = {name: torch.zeros(template, dtype=torch.uint8) for name in (FIRST, SECOND)}
+    for size in search_sizes:
+        example[f"{SEARCH}.{size}"] = torch.zeros(size, size, 3, dtype=torch.uint8)
+        example[f"{PRIOR}.{size}"] = torch.zeros(size // CELL_SIZE, size // CELL_SIZE)
     program = torch.onnx.export(
         WholePass(network).eval(),
         tuple(example.values()),
         input_names=list(example),
-        output_names=heads_of(network),
+        output_names=[f"{head}.{size}" for size, head in product(search_sizes, heads_of(network))],
         opset_version=OPSET,
         verbose=False,
     )
@@ -57,8 +71,8 @@ def trace(network: ParallelTracker) -> onnx.ModelProto:
 def split(whole: onnx.ModelProto) -> dict[str, ir.Model]:
     """Each node goes to the graph of the most often changing input that it depends on."""
     first, second, frame = range(1, 4)
-    # Constants are at 0, and are copied into each graph that needs them.
-    level = {names.FIRST: first, names.SECOND: second, names.SEARCH: frame, names.PRIOR: frame}
+    # Constants are at level 0, and are copied into each graph that needs them.
+    level = {each.name: frame for each in whole.graph.input} | {FIRST: first, SECOND: second}
     kept: dict[str, None] = {}
     for node in whole.graph.node:
         highest = max((level.get(name, 0) for name in node.input), default=0)
@@ -78,17 +92,32 @@ def split(whole: onnx.ModelProto) -> dict[str, ir.Model]:
 
     graphs = {
         name: extract(own, [name], [each for each in kept if level[each] == own])
-        for name, own in ((names.FIRST, first), (names.SECOND, second))
+        for name, own in ((FIRST, first), (SECOND, second))
     }
-    for head in whole.graph.output:
-        graphs[head.name] = extract(frame, [names.SEARCH, names.PRIOR], [head.name])
+    for output in whole.graph.output:
+        head, size = output.name.split(".")
+        plain_names = {f"{name}.{size}": name for name in (SEARCH, PRIOR, head)}
+        part = graphs[output.name] = extract(frame, list(plain_names)[:2], [output.name])
+        for value in (*part.graph.inputs, *part.graph.outputs):
+            value.name = plain_names.get(value.name or "", value.name)
     return graphs
 
 
-def save(model: ir.Model, path: Path) -> None:
-    proto = ir.to_proto(model)
-    # The exporter notes a stack trace on each node, with this machine's paths in it.
-    for node in proto.graph.node:
-        node.ClearField("metadata_props")
-    proto.graph.ClearField("value_info")
-    onnx.save(proto, path)
+def save(graphs: Iterable[tuple[Path, ir.Model]], weights_file: Path) -> None:
+    """Write each graph to its file. A weight goes to `weights_file` once, however many use it."""
+    offsets: dict[bytes, int] = {}
+    with weights_file.open("wb") as weights:
+        for path, graph in graphs:
+            proto = ir.to_proto(graph)
+            # The exporter notes a stack trace on each node, with this machine's paths in it.
+            for node in proto.graph.node:
+                node.ClearField("metadata_props")
+            proto.graph.ClearField("value_info")
+            for tensor in proto.graph.initializer:
+                if len(data := tensor.raw_data) >= MIN_SHARED_BYTES:
+                    if data not in offsets:
+                        offsets[data] = weights.tell()
+                        weights.write(data + bytes(-len(data) % ALIGNMENT_BYTES))
+                    set_external_data(tensor, weights_file.name, offsets[data], len(data))
+                    tensor.ClearField("raw_data")
+            onnx.save(proto, path)

@@ -1,7 +1,8 @@
 """The check that an exported model computes what its checkpoint does."""
 
+import operator
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,14 +10,22 @@ from numpy.typing import NDArray
 
 from parallel_tracker.box import Box
 from parallel_tracker.errors import ModelError
-from parallel_tracker.model.calibration import calibrated
 from parallel_tracker.model.crops import CELL_SIZE, Window, crop, crop_template
 from parallel_tracker.model.engines import Engine
-from parallel_tracker.model.folder import FP16, FP32
-from parallel_tracker.model.graphs import FIRST, PRIOR, SEARCH, SECOND, TEMPLATES
+from parallel_tracker.model.engines.onnx_runtime import OnnxRuntimeEngine
+from parallel_tracker.model.folder import FP16, FP32, Model
+from parallel_tracker.model.graphs import (
+    FIRST,
+    PRIOR,
+    SCORE_COLUMN,
+    SEARCH,
+    SECOND,
+    TEMPLATES,
+    Tensors,
+)
 from parallel_tracker.tools.evaluation.metrics import overlaps
 from parallel_tracker.tools.generated.flight import GeneratedFlight
-from parallel_tracker_export.graphs import WholePass
+from parallel_tracker_export.graphs import WholePass, heads_of
 from parallel_tracker_training.network.model import ParallelTracker
 
 # The frame, and the window's distance from the target in box widths. The last two miss it,
@@ -25,45 +34,60 @@ CASES = ((20, 0.0), (70, 0.5), (148, -0.4), (100, 4.0), (220, -4.0))
 
 
 class Disagreement(NamedTuple):
+    """How far an export's best candidates are from PyTorch's."""
+
     corner_px: float
     confidence: float
+    appearance: float
     mean_iou: float
 
     def __str__(self) -> str:
         return (
-            f"corners within {self.corner_px:.2g} px, confidence within {self.confidence:.2g} "
-            f"and a mean IoU of {self.mean_iou:.3f}"
+            f"corners within {self.corner_px:.2g} px, confidence within {self.confidence:.2g}, "
+            f"appearance within {self.appearance:.2g} and a mean IoU of {self.mean_iou:.3f}"
         )
 
 
-LIMITS = {FP32: Disagreement(0.5, 0.01, 0.99), FP16: Disagreement(4.0, 0.03, 0.95)}
+LIMITS = {FP32: Disagreement(0.5, 0.01, 0.01, 0.99), FP16: Disagreement(4.0, 0.03, 0.1, 0.95)}
 
 
 class Parity:
-    """PyTorch's answers on crops of the generated flight."""
+    """Holds PyTorch's answers on crops of the generated flight, to check exports against."""
 
-    def __init__(self, network: ParallelTracker) -> None:
-        self._cases = list(_cases(network.preset.search_size))
+    def __init__(self, network: ParallelTracker, search_sizes: Sequence[int]) -> None:
+        self._cases = {size: list(_cases(size)) for size in search_sizes}
+        self.expected: dict[tuple[str, int], NDArray[np.float32]] = {}
+        """By head and search size: [cases, K, 5 + D]."""
         whole = WholePass(network).eval()
-        with torch.no_grad():
-            answers = [whole(*map(torch.from_numpy, case.values())) for case in self._cases]
-        self._expected = np.array([[each.numpy() for each in heads] for heads in answers])
+        for size, cases in self._cases.items():
+            with torch.no_grad():
+                answers = [whole(*map(torch.from_numpy, case.values())) for case in cases]
+            for head, each in zip(heads_of(network), zip(*answers, strict=True), strict=True):
+                self.expected[head, size] = torch.stack(each).numpy()
 
-    def check(self, engines: Sequence[Engine]) -> Disagreement:
-        """Takes an engine for each head. Raises if they are too far from PyTorch."""
-        found = np.array([[answer(each, case) for each in engines] for case in self._cases])
-        pair = found.reshape(-1, 5), self._expected.reshape(-1, 5)
+    def check(self, model: Model, precision: str) -> Disagreement:
+        """Raises if the model is too far from PyTorch.
+
+        Only each look's first candidate is compared, since rounding can reorder the weak peaks.
+        """
+        found = []
+        for head, size in self.expected:
+            engine = OnnxRuntimeEngine(model, head, size, precision=precision)
+            found += [answer(engine, case)[0] for case in self._cases[size]]
+        pair = np.array(found), np.concatenate([each[:, 0] for each in self.expected.values()])
+        errors = np.abs(np.subtract(*pair))
         boxes = (np.array([Box.from_corners(*row[:4]) for row in each]) for each in pair)
-        scores = (np.array([calibrated(score) for score in each[:, 4]]) for each in pair)
+        calibrated = model.calibration.confidence
+        scores = ([calibrated(score) for score in each[:, SCORE_COLUMN].tolist()] for each in pair)
         worst = Disagreement(
-            float(np.abs(np.subtract(*pair)[:, :4]).max()),
+            float(errors[:, :SCORE_COLUMN].max()),
             float(np.abs(np.subtract(*scores)).max()),
+            float(np.linalg.norm(errors[:, SCORE_COLUMN + 1 :], axis=1).max()),
             float(overlaps(*boxes).mean()),
         )
-        precision = engines[0].precision
         limit = LIMITS[precision]
         # Written so that NaN fails.
-        is_close = worst.corner_px <= limit.corner_px and worst.confidence <= limit.confidence
+        is_close = all(map(operator.le, worst[:3], limit[:3]))
         if not (is_close and worst.mean_iou >= limit.mean_iou):
             raise ModelError(
                 f"the {precision} export differs from PyTorch: it has {worst}, and needs {limit}"
@@ -72,16 +96,14 @@ class Parity:
         return worst
 
 
-def answer(engine: Engine, case: dict[str, NDArray[Any]]) -> NDArray[np.float32]:
-    """The engine's output for a value of each input."""
-    for name, value in case.items():
-        engine.buffers[name][:] = value
+def answer(engine: Engine, inputs: Tensors) -> NDArray[np.float32]:
+    """The head's output for a value of each input."""
     for graph in (*TEMPLATES, engine.head):
-        engine.run(graph)
-    return engine.buffers[engine.head].copy()
+        inputs = inputs | engine.run(graph, inputs)
+    return inputs[engine.head]
 
 
-def _cases(size: int) -> Iterator[dict[str, NDArray[Any]]]:
+def _cases(size: int) -> Iterator[Tensors]:
     flight = GeneratedFlight()
     cells = size // CELL_SIZE
     for index, offset in CASES:

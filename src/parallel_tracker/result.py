@@ -12,6 +12,8 @@ GOOD_BOX_IOU = 0.5
 
 
 class State(Enum):
+    """Whether a target is seen. Steer only on TRACKING."""
+
     TRACKING = "TRACKING"
     """The target is seen."""
     COASTING = "COASTING"
@@ -20,14 +22,11 @@ class State(Enum):
     """The box is only the last known place, and the tracker is searching."""
 
 
-class Match(NamedTuple):
-    """The network's best box in one look, and the confidence in it."""
-
-    box: Box
-    confidence: float
-
-
 class Result(NamedTuple):
+    """Where a target is in one frame, and how far that can be trusted."""
+
     box: Box
     confidence: float
     state: State
+    recoveries: int = 0
+    """How often this target has been LOST and then found again."""

@@ -8,10 +8,11 @@ import pytest
 from parallel_tracker import Box, State, Tracker, TrackerError
 from parallel_tracker.camera.frames import Frame
 from parallel_tracker.model.crops import crop_template
+from parallel_tracker.model.network import Network
 from parallel_tracker.tools.evaluation.metrics import overlaps
 from parallel_tracker.tools.generated.flight import FRAME_COUNT, GeneratedFlight
 from parallel_tracker.tracking.modes import MODES
-from parallel_tracker.tracking.motion import COAST_S
+from parallel_tracker.tracking.states import COAST_S
 from tests.cut_in import cut_in
 
 
@@ -35,10 +36,11 @@ def test_the_default_gate_installs_the_most_confident_crop_at_frame_200(
     tracker.init(frames[0].image, box)
     seen = []
     for image in there_and_back[:200]:
-        assert tracker.templates.online is tracker.templates.first
+        first, long_term, _ = tracker.templates()
+        assert long_term is first
         seen.append((image, tracker.update(image)))
     image, best = max(seen, key=lambda each: each[1].confidence)
-    assert np.array_equal(tracker.templates.online, crop_template(image, best.box))
+    assert np.array_equal(tracker.templates()[1], crop_template(image, best.box))
 
 
 def test_paper_mode_reports_the_corner_head_around_the_last_box_whatever_it_scores(
@@ -46,14 +48,16 @@ def test_paper_mode_reports_the_corner_head_around_the_last_box_whatever_it_scor
 ) -> None:
     tracker = Tracker(mode="paper")
     result = tracker.init(frames[0].image, box)
+    network, (first, *_) = Network(tracker.engine), tracker.templates()
+    memory = network.encode_second(network.encode_first(first), first)
     images = [frame.image for frame in frames[1:12]] + [frames[0].image[::-1] // 8] * 2
     for image in images:
-        expected = tracker.network.look(image, result.box)
+        (expected,) = network.look(image, result.box, memory)
         result = tracker.update(image)
         assert result.box.centre == pytest.approx(expected.box.centre, abs=0.01)
         assert result.confidence == expected.confidence
-    assert tracker.network.engine.head == "corner"
-    assert tracker.templates.latest is tracker.templates.first
+    assert tracker.engine.head == "corner"
+    assert all(each is first for each in tracker.templates())
     assert result.state is not State.TRACKING
 
 
@@ -95,7 +99,7 @@ def test_a_covered_lens_changes_neither_size_nor_templates(
     results = [tracker.update(np.full_like(frames[0].image, level)) for _ in range(65)]
     assert (results[0].state, results[-1].state) == (State.COASTING, State.LOST)
     assert results[-1].box == pytest.approx(box)
-    assert tracker.templates.latest is tracker.templates.first
+    assert len(set(map(id, tracker.templates()))) == 1
     assert State.TRACKING in [tracker.update(frames[0].image).state for _ in range(6)]
 
 

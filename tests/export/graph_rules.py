@@ -7,16 +7,17 @@ from onnx import TensorProto
 
 FLOATS = {TensorProto.FLOAT, TensorProto.FLOAT16}
 FLOAT_ONLY = {"AveragePool", "Clip", "Conv", "Gemm", "HardSigmoid", "HardSwish", "MatMul"}
-FLOAT_ONLY |= {"BatchNormalization", "LayerNormalization", "Sigmoid", "Softmax"}
+FLOAT_ONLY |= {"BatchNormalization", "LayerNormalization", "Sigmoid", "Softmax", "MaxPool"}
 # The inputs that must be constants, by position.
 CONSTANT_INPUTS = {
     **dict.fromkeys(("ReduceL2", "ReduceMax", "ReduceMean", "ReduceSum"), (1,)),
     **dict.fromkeys(("Expand", "Reshape", "Split", "Squeeze", "Unsqueeze"), (1,)),
     "Slice": (1, 2, 3, 4),
     "Conv": (1, 2),
+    "TopK": (1,),
 }
 OTHERS = {"Abs", "Add", "ArgMax", "Cast", "Concat", "Div", "Gather", "GatherND", "Greater"}
-OTHERS |= {"Mul", "Relu", "Sub", "Transpose", "Where"}
+OTHERS |= {"Mul", "Relu", "Sub", "Transpose", "Where", "And", "Not"}
 
 
 def typed_graph(file: Path) -> tuple[onnx.ModelProto, dict[str, int]]:

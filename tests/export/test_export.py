@@ -4,14 +4,15 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from onnx.reference import ReferenceEvaluator
 
-from parallel_tracker import Box, Tracker
+from parallel_tracker import Box, State, Tracker
 from parallel_tracker.camera.frames import Frame
 from parallel_tracker.errors import ModelError
-from parallel_tracker.model.crops import Window, crop, crop_template
+from parallel_tracker.model.crops import SEARCH_SIZES, Window, crop, crop_template
 from parallel_tracker.model.engines.onnx_runtime import OnnxRuntimeEngine
 from parallel_tracker.model.engines.tensorrt.plans import read_plans
 from parallel_tracker.model.folder import FP16, FP32, SHIPPED_MODEL, Model
@@ -27,17 +28,14 @@ from parallel_tracker_training.network.presets import ONBOARD, PRESETS
 from tests.builders import needs_tensorrt
 from tests.export.graph_rules import assert_fp16_with_sums_in_fp32, assert_tensorrt_10_3_takes
 from tests.recordings import ROOT, shared_data
-
-
-def shipped_engines(precision: str = FP32) -> list[OnnxRuntimeEngine]:
-    model = Model.load()
-    return [OnnxRuntimeEngine(model, head, precision=precision) for head in model.heads]
+from tests.released import released
 
 
 def assert_graphs_keep_the_rules(model: Model) -> None:
-    for file in model.files[1:]:
+    for file in model.files:
         assert bytes(ROOT) not in file.read_bytes()
-        assert_tensorrt_10_3_takes(file)
+        if file.suffix == ".onnx":
+            assert_tensorrt_10_3_takes(file)
     for graph in model.graphs:
         assert_fp16_with_sums_in_fp32(model.file(graph, FP16))
 
@@ -66,10 +64,30 @@ def test_a_preset_exports_builds_for_tensorrt_and_tracks(
 
 
 def test_the_shipped_model_is_the_shipped_checkpoint() -> None:
-    parity = Parity(Checkpoint.load(SHIPPED_CHECKPOINT).network)
-    assert parity.check(shipped_engines()).corner_px < 0.01
-    assert parity.check(shipped_engines(FP16)).mean_iou > 0.99
+    parity = Parity(Checkpoint.load(SHIPPED_CHECKPOINT).network, SEARCH_SIZES)
+    assert parity.check(Model.load(), FP32).corner_px < 0.01
+    assert parity.check(Model.load(), FP16).mean_iou > 0.99
     assert_graphs_keep_the_rules(Model.load())
+
+
+def test_the_graphs_share_their_weights() -> None:
+    model, network = Model.load(), Checkpoint.load(SHIPPED_CHECKPOINT).network
+    size = sum(file.stat().st_size for file in model.files if FP32 in file.name)
+    assert size < 1.25 * 4 * sum(each.numel() for each in network.parameters())
+
+
+def test_a_checkpoint_of_format_1_exports_and_finds_what_its_released_folder_does(
+    frames: list[Frame], box: Box, tmp_path: Path
+) -> None:
+    checkpoint = released("training/parallel_tracker_training/checkpoints", tmp_path)
+    main([str(checkpoint / "onboard.safetensors"), f"--output={tmp_path / 'new'}", "--no-fp16"])
+    found = []
+    for folder in (tmp_path / "new", released("src/parallel_tracker/models/onboard", tmp_path)):
+        tracker = Tracker(model=folder)
+        *_, (_, result) = tracker.follow(frames[:2], box)
+        found.append((*result.box, result.confidence))
+        assert result.state is State.TRACKING
+    assert found[0] == pytest.approx(found[1], abs=0.01)
 
 
 def true_fp16_overlap(first: Frame, box: Box, later: Frame, place: Box) -> float:
@@ -77,15 +95,15 @@ def true_fp16_overlap(first: Frame, box: Box, later: Frame, place: Box) -> float
     model = Model.load()
     case = {
         **dict.fromkeys((FIRST, SECOND), crop_template(first.image, box)),
-        SEARCH: crop(later.image, Window.search(place, model.search_size)),
-        PRIOR: prior_map(model.search_size, 0.5),
+        SEARCH: crop(later.image, Window.search(place, 160)),
+        PRIOR: prior_map(160, 0.5),
     }
     values = dict(case)
-    for graph in (FIRST, SECOND, DENSE):
-        run = ReferenceEvaluator(str(model.file(graph, FP16)))
+    for graph in model.graphs_for(DENSE, 160).values():
+        run = ReferenceEvaluator(onnx.load(model.file(graph, FP16)))
         outputs = run.run(None, {name: values[name] for name in run.input_names})
         values.update(zip(run.output_names, outputs, strict=True))
-    answers = values[DENSE], answer(OnnxRuntimeEngine(model, DENSE), case)
+    answers = values[DENSE][0], answer(OnnxRuntimeEngine(model, DENSE), case)[0]
     assert answers[0][4] == pytest.approx(answers[1][4], abs=0.02)
     return overlaps(*(np.array([Box.from_corners(*each[:4])]) for each in answers)).item()
 
@@ -114,7 +132,7 @@ def test_the_check_fails_on_a_small_difference(parameter: str, change: float) ->
     network = Checkpoint.load(SHIPPED_CHECKPOINT).network
     network.get_parameter(parameter).data += change
     with pytest.raises(ModelError, match="differs from PyTorch"):
-        Parity(network).check(shipped_engines())
+        Parity(network, [160]).check(Model.load(), FP32)
 
 
 def test_an_export_that_overflows_fp16_fails_and_leaves_the_old_model(tmp_path: Path) -> None:

@@ -13,7 +13,6 @@ from parallel_tracker.model.engines.choice import AUTO, choose_engine
 from parallel_tracker.model.engines.onnx_runtime import CPU, OnnxRuntimeEngine
 from parallel_tracker.model.engines.tensorrt.cache import NotBuiltError
 from parallel_tracker.model.folder import Model
-from parallel_tracker.model.network import Network
 from parallel_tracker.tracker import Tracker
 from parallel_tracker.tracking.modes import parts_of
 
@@ -27,23 +26,25 @@ class EngineKeeper:
     """Takes `Tracker`'s keywords. Only the thread that tracks may call its methods."""
 
     def __init__(self, settings: dict[str, Any]) -> None:
-        self._name, self._threads = settings["engine"], settings["threads"]
+        self._name = settings["engine"]
         model = Model.load(settings["model"])
-        wanted = self._name, model, parts_of(settings["mode"]).head_of(model), self._threads
+        head = parts_of(settings["mode"]).head_of(model)
+        wanted = self._name, model, head, settings["search_size"], settings["threads"]
+        self._open_cpu = lambda: OnnxRuntimeEngine(*wanted[1:])
         self._failures = 0
         self._coming: Future[Engine] | None = None
         try:
             engine = choose_engine(*wanted, may_build=False)
         except NotBuiltError as error:
             log.warning("tracking on the CPU until the TensorRT engine is ready: %s", error)
-            engine = OnnxRuntimeEngine(*wanted[1:])
+            engine = self._open_cpu()
             self.prepare(lambda: choose_engine(*wanted))
         settings = {**settings, "model": model, "engine": engine}
         self.tracker = Tracker(**settings)
 
     @property
     def description(self) -> str:
-        engine = self.tracker.network.engine
+        engine = self.tracker.engine
         return f"{engine.name} {engine.precision}{', building tensorrt' if self._coming else ''}"
 
     def prepare(self, open_engine: Callable[[], Engine]) -> None:
@@ -63,17 +64,16 @@ class EngineKeeper:
         """Change to a prepared engine if it is ready. Raises if one asked for by name failed."""
         if self._coming is not None and self._coming.done():
             ready, self._coming = self._coming, None
-            self.tracker.network = Network(ready.result())
+            self.tracker.use_engine(ready.result())
 
     def note_outcome(self, has_failed: bool) -> None:
         """After each frame. A failure of CUDA lasts until the process ends."""
         self._failures = self._failures + 1 if has_failed else 0
-        engine = self.tracker.network.engine
+        engine = self.tracker.engine
         if not has_failed or engine.name == CPU:
             return
         if self._name == AUTO:
             log.warning("the %s engine failed, so tracking goes on with the CPU", engine.name)
-            cpu = OnnxRuntimeEngine(self.tracker.model, engine.head, self._threads)
-            self.tracker.network = Network(cpu)
+            self.tracker.use_engine(self._open_cpu())
         elif self._failures >= MAX_FAILURES:
             raise RuntimeError(f"the {engine.name} engine keeps failing, and needs a new process")

@@ -18,6 +18,8 @@ from parallel_tracker.camera.frames import Image, Picture
 TEMPLATE_SIZE = 128
 TEMPLATE_CONTEXT = 2.0
 TARGET_PX = TEMPLATE_SIZE / TEMPLATE_CONTEXT
+# The paper's search region, and its middle quarter.
+SEARCH_SIZES = (160, 320)
 # The network has one token per cell of a crop.
 CELL_SIZE = 16
 # Near ImageNet's mean, so the area outside the frame is about zero once normalised.

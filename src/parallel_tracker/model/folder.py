@@ -1,18 +1,22 @@
-"""A model folder: ONNX graphs and a manifest that describes them."""
+"""A model folder: ONNX graphs, the weights that they share, and a manifest that describes them."""
 
 from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from parallel_tracker.errors import ModelError
+from parallel_tracker.errors import ModelError, SettingError
+from parallel_tracker.model.calibration import Calibration, Thresholds
 from parallel_tracker.model.crops import TEMPLATE_SIZE
 from parallel_tracker.model.graphs import TEMPLATES
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+# This format has one search size, one candidate a look, and a copy of the weights in each graph.
+SINGLE_SIZE_FORMAT = 2
 SHIPPED_MODEL = Path(__file__).parent / "onboard"
 MANIFEST = "model.json"
 FP32, FP16 = "fp32", "fp16"
@@ -20,11 +24,21 @@ FP32, FP16 = "fp32", "fp16"
 
 @dataclass(frozen=True)
 class Model:
+    """Says what a model folder holds and what its outputs mean. It never changes."""
+
     folder: Path
     preset: str
-    search_size: int
-    heads: tuple[str, ...]
     precisions: tuple[str, ...]
+    search_sizes: tuple[int, ...]
+    gpu_search_size: int
+    """A GPU's default. A CPU's is the smallest."""
+    candidates: dict[str, int]
+    """For each head, the rows of its output."""
+    appearance_size: int
+    """The length of the appearance vector that ends each row."""
+    calibration: Calibration = field(default_factory=Calibration)
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    format_version: int = FORMAT_VERSION
 
     @classmethod
     def load(cls, folder: str | Path | None = None) -> Model:
@@ -39,22 +53,7 @@ class Model:
             )
         try:
             manifest = json.loads((folder / MANIFEST).read_bytes())
-            if manifest["format_version"] > FORMAT_VERSION:
-                raise ModelError(
-                    f"model {folder} has format version {manifest['format_version']} and this "
-                    f"release reads up to {FORMAT_VERSION}: upgrade parallel-tracker"
-                )
-            if manifest["format_version"] < FORMAT_VERSION:
-                raise ModelError(f"model {folder} is out of date: export its checkpoint again")
-            if manifest["crop_sizes"]["template"] != TEMPLATE_SIZE:
-                raise ModelError(f"model {folder} does not take {TEMPLATE_SIZE} px templates")
-            model = cls(
-                folder,
-                manifest["preset"],
-                int(manifest["crop_sizes"]["search"]),
-                tuple(manifest["heads"]),
-                tuple(manifest["precisions"]),
-            )
+            model = cls._described_by(manifest, folder)
             for name, digest in model.digests.items():
                 if manifest["sha256"][name] != digest:
                     raise ModelError(f"{folder / name} is damaged: its hash is not {MANIFEST}'s")
@@ -64,9 +63,39 @@ class Model:
         except (ValueError, KeyError, TypeError) as error:
             raise ModelError(f"{folder / MANIFEST} is damaged: {error!r}") from None
 
+    @classmethod
+    def _described_by(cls, manifest: dict[str, Any], folder: Path) -> Model:
+        version = manifest["format_version"]
+        if version > FORMAT_VERSION:
+            raise ModelError(
+                f"model {folder} has format version {version} and this release reads up to "
+                f"{FORMAT_VERSION}: upgrade parallel-tracker"
+            )
+        sizes = manifest["crop_sizes"]
+        if sizes["template"] != TEMPLATE_SIZE:
+            raise ModelError(f"model {folder} does not take {TEMPLATE_SIZE} px templates")
+        named = folder, manifest["preset"], tuple(manifest["precisions"])
+        if version == SINGLE_SIZE_FORMAT:
+            size, heads = int(sizes["search"]), dict.fromkeys(manifest["heads"], 1)
+            return cls(*named, (size,), size, heads, appearance_size=0, format_version=version)
+        return cls(
+            *named,
+            tuple(map(int, sizes["search"])),
+            int(sizes["search_on_gpu"]),
+            dict(manifest["outputs"]["candidates"]),
+            int(manifest["outputs"]["appearance_size"]),
+            Calibration(**manifest["calibration"]),
+            Thresholds(**manifest["thresholds"]),
+        )
+
+    @property
+    def heads(self) -> tuple[str, ...]:
+        return tuple(self.candidates)
+
     @property
     def graphs(self) -> tuple[str, ...]:
-        return *TEMPLATES, *self.heads
+        heads = (self.head_graph(head, size) for head in self.heads for size in self.search_sizes)
+        return *TEMPLATES, *heads
 
     @property
     def gpu_precision(self) -> str:
@@ -74,27 +103,52 @@ class Model:
 
     @property
     def files(self) -> list[Path]:
-        """The manifest, then the graphs."""
-        graphs = [self.file(graph, each) for each in self.precisions for graph in self.graphs]
-        return [self.folder / MANIFEST, *graphs]
+        """The manifest, then the graphs and their weights."""
+        files = [self.file(graph, each) for each in self.precisions for graph in self.graphs]
+        if self.format_version != SINGLE_SIZE_FORMAT:
+            files += map(self.weights_file, self.precisions)
+        return [self.folder / MANIFEST, *files]
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        """The SHA-256 of each graph's file."""
+        """The SHA-256 of each file but the manifest."""
         _, *files = self.files
         return {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
 
+    def search_size(self, wanted: int, on_gpu: bool) -> int:
+        """The size that the `search_size` setting stands for. 0 is the device's default."""
+        if wanted and wanted not in self.search_sizes:
+            sizes = " or ".join(map(str, self.search_sizes))
+            raise SettingError(f"search_size must be {sizes} for this model, not {wanted}")
+        return int(wanted) or (self.gpu_search_size if on_gpu else min(self.search_sizes))
+
+    def head_graph(self, head: str, search_size: int) -> str:
+        return head if self.format_version == SINGLE_SIZE_FORMAT else f"{head}.{search_size}"
+
+    def graphs_for(self, head: str, search_size: int) -> dict[str, str]:
+        """The three graphs that an engine loads, by the names that it runs them under."""
+        return {**{name: name for name in TEMPLATES}, head: self.head_graph(head, search_size)}
+
     def file(self, graph: str, precision: str) -> Path:
         return self.folder / f"{graph}.{precision}.onnx"
+
+    def weights_file(self, precision: str) -> Path:
+        return self.folder / f"weights.{precision}.bin"
 
     def write_manifest(self) -> None:
         """Describe the graphs that are in the folder."""
         manifest = {
             "format_version": FORMAT_VERSION,
             "preset": self.preset,
-            "heads": self.heads,
             "precisions": self.precisions,
-            "crop_sizes": {"template": TEMPLATE_SIZE, "search": self.search_size},
+            "crop_sizes": {
+                "template": TEMPLATE_SIZE,
+                "search": self.search_sizes,
+                "search_on_gpu": self.gpu_search_size,
+            },
+            "outputs": {"candidates": self.candidates, "appearance_size": self.appearance_size},
+            "calibration": asdict(self.calibration),
+            "thresholds": asdict(self.thresholds),
             "sha256": self.digests,
         }
         (self.folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")

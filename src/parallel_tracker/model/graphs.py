@@ -1,33 +1,30 @@
-"""The names of a model's graphs, and of the tensors that go in and out of them.
+"""The names of a model's graphs, and of the tensors that the tracker gives to and takes from them.
 
-Any other tensor is kept by the engine: one graph puts it out, and a later one takes it by name.
+Every other tensor is part of a target's memory: one graph puts it out, and a later one takes it
+by the same name.
 """
 
-import numpy as np
+from typing import Any, TypeAlias
 
-from parallel_tracker.model.crops import CELL_SIZE, TEMPLATE_SIZE
+from numpy.typing import NDArray
 
-# Each template has a graph, which takes it as an input of the same name.
-# The second's graph also reads what the first's left, so it must run again after it.
+Tensors: TypeAlias = dict[str, NDArray[Any]]
+
+# Each template slot has a graph, which takes the template as an input of the same name.
+# The second's graph also reads what the first's gave.
 FIRST = "first"
 SECOND = "second"
 TEMPLATES = (FIRST, SECOND)
 
-# Each head has a graph, whose output has the same name: left, top, right, bottom and PSH's score.
+# Each head has a graph per search size. Its output has the head's name and a row per candidate.
 DENSE = "dense"
 CORNER = "corner"
+# A row is left, top, right and bottom in crop pixels, PSH's score, and then the appearance vector.
+SCORE_COLUMN = 4
 
 # A head's inputs: the crop and, for the dense head, a log-weight per cell.
 SEARCH = "search"
 PRIOR = "motion_prior"
 
-
-def public_tensors(search_size: int, head: str) -> dict[str, tuple[tuple[int, ...], type]]:
-    """The shape and type of each tensor that an engine's user writes or reads."""
-    cells = search_size // CELL_SIZE
-    return {
-        **dict.fromkeys(TEMPLATES, ((TEMPLATE_SIZE, TEMPLATE_SIZE, 4), np.uint8)),
-        SEARCH: ((search_size, search_size, 3), np.uint8),
-        PRIOR: ((cells, cells), np.float32),
-        head: ((5,), np.float32),
-    }
+# The inputs that the tracker makes itself.
+CROP_INPUTS = (*TEMPLATES, SEARCH, PRIOR)

@@ -1,9 +1,10 @@
-"""The network as the tracker uses it: templates in, and a match for a place in a frame out."""
+"""The network as tracking uses it: templates become a memory, and a look gives candidates."""
 
 from __future__ import annotations
 
 import math
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +12,64 @@ from numpy.typing import NDArray
 from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import Image, Picture
 from parallel_tracker.errors import EngineError
-from parallel_tracker.model.calibration import calibrated
 from parallel_tracker.model.crops import CELL_SIZE, TARGET_PX, Window, crop
 from parallel_tracker.model.engines import Engine
-from parallel_tracker.model.graphs import FIRST, PRIOR, SEARCH, SECOND
-from parallel_tracker.result import Match
+from parallel_tracker.model.graphs import FIRST, PRIOR, SCORE_COLUMN, SEARCH, SECOND, Tensors
+
+
+class Candidate(NamedTuple):
+    """Something in a frame that may be the target."""
+
+    box: Box
+    confidence: float
+    appearance: NDArray[np.float32]
+    """A unit vector that describes what is in the box. Empty if the model gives none."""
+
+
+class Memory(NamedTuple):
+    """Encoded templates. They belong to one target, and suit only the network that made them."""
+
+    network: Network
+    tensors: Tensors
+
+
+class Network:
+    """Runs a model on an engine. It keeps nothing between calls, so any targets can share it."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.model = engine.model
+
+    def encode_first(self, template: Image) -> Memory:
+        """Half of a memory, which `encode_second` completes."""
+        return Memory(self, self.engine.run(FIRST, {FIRST: template}))
+
+    def encode_second(self, first: Memory, template: Image) -> Memory:
+        added = self.engine.run(SECOND, {**first.tensors, SECOND: template})
+        return Memory(self, first.tensors | added)
+
+    def look(
+        self, frame: Picture, place: Box, memory: Memory, deviation: float = math.inf
+    ) -> list[Candidate]:
+        """What is around `place`.
+
+        The first candidate is the best, given that the target is expected within `deviation`
+        target sizes of the middle. The others are the best elsewhere in the search region.
+        """
+        engine = self.engine
+        window = Window.search(place, engine.search_size)
+        inputs = {SEARCH: crop(frame, window), PRIOR: prior_map(window.size, deviation)}
+        output = engine.run(engine.head, memory.tensors | inputs)[engine.head]
+        if not math.isfinite(output.sum()):
+            raise EngineError(f"the {engine.name} engine gave a box or score that is not finite")
+        rows = output.reshape(self.model.candidates[engine.head], -1)
+        calibrated = self.model.calibration.confidence
+        return [
+            Candidate(window.to_frame(Box.from_corners(*corners)), calibrated(score), appearance)
+            for (*corners, score), appearance in zip(
+                rows[:, : SCORE_COLUMN + 1].tolist(), rows[:, SCORE_COLUMN + 1 :], strict=True
+            )
+        ]
 
 
 def prior_map(search_size: int, deviation: float) -> NDArray[np.float32]:
@@ -27,36 +81,3 @@ def prior_map(search_size: int, deviation: float) -> NDArray[np.float32]:
 def _squared_distances(search_size: int) -> NDArray[np.float32]:
     along = (np.arange(CELL_SIZE / 2, search_size, CELL_SIZE) - search_size / 2) / TARGET_PX
     return (along**2 + along[:, None] ** 2).astype(np.float32)
-
-
-class Network:
-    """To change engines between two frames, give the tracker a new one of these."""
-
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
-        self._installed: dict[str, Image] = {}
-
-    def install(self, first: Image, second: Image) -> None:
-        """Run as much of the template side as these templates make out of date."""
-        if first is not self._installed.get(FIRST):
-            self._installed.clear()
-        for graph, template in ((FIRST, first), (SECOND, second)):
-            if template is not self._installed.get(graph):
-                self._installed.pop(graph, None)
-                self.engine.buffers[graph][:] = template
-                self.engine.run(graph)
-                self._installed[graph] = template
-
-    def look(self, frame: Picture, place: Box, deviation: float = math.inf) -> Match:
-        """The best match around `place`. `deviation` is that of the prior, in target sizes."""
-        engine, buffers = self.engine, self.engine.buffers
-        window = Window.search(place, len(buffers[SEARCH]))
-        crop(frame, window, buffers[SEARCH])
-        buffers[PRIOR][:] = prior_map(window.size, deviation)
-        engine.run(engine.head)
-        *corners, score = buffers[engine.head].tolist()
-        if not math.isfinite(sum(corners) + score):
-            # The fault may lie in what the template side left.
-            self._installed.clear()
-            raise EngineError(f"the {engine.name} engine gave a box or score that is not finite")
-        return Match(window.to_frame(Box.from_corners(*corners)), calibrated(score))

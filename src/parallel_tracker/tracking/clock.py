@@ -1,39 +1,80 @@
-"""The time between frames, from stamps that may be missing, repeated or out of order."""
+"""The one owner of time: it turns stamps, gaps and dropouts into the seconds a target is unseen."""
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from statistics import median_low
 
 # Assumed until stamps say otherwise.
 DEFAULT_PERIOD_S = 1 / 30
-# A longer step between stamps is a jump in time, not a frame rate.
-MAX_PERIOD_S = 1.0
+# The slowest camera is one of 0.5 Hz, with some jitter. A longer step is always a dropout.
+MAX_PERIOD_S = 2.5
+# A frame that is later than usual by more than this follows a dropout. A few skipped frames,
+# as a busy computer causes, stay under it.
+DROPOUT_S = 0.5
 # The usual period is the median of this many, so that a dropout does not become it.
 USUAL_OF = 5
 
 
 class Clock:
+    """Follows a stream's stamps, which may be missing, repeated, coarse or out of order."""
+
     def __init__(self, stamp: float | None) -> None:
         self.period = DEFAULT_PERIOD_S
-        self._stamp = stamp
+        """Seconds from the frame before to this one."""
+        self.has_jumped = False
+        """Whether this frame's place in time is in doubt, as after a stamp that went backwards."""
+        self.unseen_s = 0.0
+        """Seconds without the target. This frame's own share is added by `miss`."""
+        self._stamp = stamp if stamp is not None and math.isfinite(stamp) else None
         self._frames_since_stamp = 0
         self._periods: deque[float] = deque(maxlen=USUAL_OF)
+        self._reported_gap_s = 0.0
+        self._frame_s = 0.0
 
-    def tick(self, stamp: float | None) -> bool:
-        """Go to the next frame; return whether time jumped. A bad stamp gets the usual period."""
+    def report_gap(self, seconds: float) -> None:
+        """Say that this long passed without a usable frame. The next stamp may show it too."""
+        self._reported_gap_s += seconds
+
+    def tick(self, stamp: float | None) -> None:
+        """Go to the next frame. A dropout before it counts as time unseen."""
+        usual = median_low(self._periods or [DEFAULT_PERIOD_S])
+        knows_rate = bool(self._periods)
+        stamped = self._period_by(stamp, usual)
+        reported, self._reported_gap_s = self._reported_gap_s, 0.0
+        # The stamps and the report describe the same gap, so it is counted once.
+        self.period = max(stamped, reported)
+        is_late = self.period > usual + DROPOUT_S
+        if is_late and not (knows_rate or reported) and self.period <= MAX_PERIOD_S:
+            # The first step cannot tell a slow camera from a dropout.
+            self.has_jumped, is_late = True, False
+        self._frame_s = min(usual, self.period) if is_late or reported else self.period
+        self.unseen_s += self.period - self._frame_s
+
+    def see(self) -> None:
+        """This frame shows the target."""
+        self.unseen_s = self._frame_s = 0.0
+
+    def miss(self) -> None:
+        """This frame does not show the target."""
+        self.unseen_s += self._frame_s
+        self._frame_s = 0.0
+
+    def _period_by(self, stamp: float | None, usual: float) -> float:
+        """A stamp that says nothing about the period gives the usual one."""
         self._frames_since_stamp += 1
-        self.period = median_low(self._periods or [DEFAULT_PERIOD_S])
-        if stamp is None or stamp == self._stamp:
-            return False
+        self.has_jumped = stamp is not None and not math.isfinite(stamp)
+        if stamp is None or stamp == self._stamp or self.has_jumped:
+            return usual
         last, frames = self._stamp, self._frames_since_stamp
         self._stamp, self._frames_since_stamp = stamp, 0
-        if last is None:
-            return False
+        if last is None or stamp < last:
+            self.has_jumped = last is not None
+            return usual
         # A clock that is coarser than the frame rate spans several frames with one step.
-        period = (stamp - last) / frames
-        if not 0 < period <= MAX_PERIOD_S:
-            return True
-        self.period = period
-        self._periods.append(period)
-        return False
+        period, uncounted = (stamp - last) / frames, stamp - last - (frames - 1) * usual
+        follows_dropout = bool(self._periods) and uncounted > usual + DROPOUT_S
+        if period <= MAX_PERIOD_S:
+            self._periods.append(period)
+        return uncounted if follows_dropout else period

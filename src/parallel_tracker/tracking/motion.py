@@ -1,4 +1,4 @@
-"""Where the target is expected next, and for how long it has been unseen."""
+"""Where the target is expected next."""
 
 from __future__ import annotations
 
@@ -8,10 +8,9 @@ import numpy as np
 
 from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import has_same_aspect
-from parallel_tracker.tracking.clock import MAX_PERIOD_S, Clock
+from parallel_tracker.model.network import Candidate
+from parallel_tracker.tracking.clock import Clock
 
-# How long a prediction is worth following: long enough to pass a tree or a pole.
-COAST_S = 1.0
 # Time constants. Velocity spans a few frames so that box noise cancels. Size is slow, since a
 # box that changes fast has swallowed a neighbour or shrunk to what a cover leaves.
 VELOCITY_SMOOTHING_S = 0.2
@@ -25,6 +24,8 @@ STEADY_SIZE_CHANGE = 0.45
 # The deviation of the expected place in target sizes, and its growth with the time unseen.
 DEVIATION = 0.3
 DEVIATION_GROWTH_PER_S = 1.0
+# A jump in time is taken to have lasted this long.
+JUMP_S = 1.0
 # Below this a crop holds too few real pixels to measure a size from.
 MIN_SIDE_PX = 4.0
 
@@ -32,33 +33,13 @@ MIN_SIDE_PX = 4.0
 class Motion:
     """A constant-velocity model of a box inside a frame."""
 
-    def __init__(self, box: Box, frame_size: tuple[int, int], stamp: float | None) -> None:
+    def __init__(self, box: Box, frame_size: tuple[int, int], clock: Clock) -> None:
         self.box = box
-        self.unseen_s = 0.0
         self._frame_size = frame_size
-        self._clock = Clock(stamp)
-        self._has_jumped = False
+        self._clock = clock
         self._velocity = np.zeros(2)
         self._log_size = np.log(box[2:])
         self._scale_lag = 0.0
-
-    @property
-    def period(self) -> float:
-        return self._clock.period
-
-    @property
-    def is_lost(self) -> bool:
-        return self.unseen_s > COAST_S
-
-    @property
-    def has_gap(self) -> bool:
-        """Whether this frame does not simply follow one in which the target was seen."""
-        return self.unseen_s > 0 or self._has_jumped
-
-    @property
-    def is_measured(self) -> bool:
-        """Whether `box` is the network's, and not a prediction."""
-        return not self.unseen_s
 
     @property
     def steady_box(self) -> Box:
@@ -71,54 +52,54 @@ class Motion:
 
     @property
     def expected_box(self) -> Box:
-        return self._in_frame(self.steady_box.shifted(*(self._velocity * self.period).tolist()))
+        shift = self._velocity * self._clock.period
+        return self._in_frame(self.steady_box.shifted(*shift.tolist()))
 
     @property
     def deviation(self) -> float:
         """Of the target's distance from `expected_box`, in target sizes."""
-        gap_s = MAX_PERIOD_S if self._has_jumped else self.period
-        return DEVIATION + DEVIATION_GROWTH_PER_S * (self.unseen_s + gap_s)
+        gap_s = JUMP_S if self._clock.has_jumped else self._clock.period
+        return DEVIATION + DEVIATION_GROWTH_PER_S * (self._clock.unseen_s + gap_s)
 
-    def advance(self, frame_size: tuple[int, int], stamp: float | None) -> None:
-        """Move on to the next frame."""
-        self._has_jumped = self._clock.tick(stamp)
-        if self._has_jumped:
+    def is_new_view(self, frame_size: tuple[int, int]) -> bool:
+        """Whether frames of this size are not simply the last ones rescaled."""
+        return not has_same_aspect(frame_size, self._frame_size)
+
+    def advance(self, frame_size: tuple[int, int]) -> None:
+        """Move on to the next frame, once the clock has."""
+        if self._clock.has_jumped:
             self._velocity.fill(0)
         if frame_size != self._frame_size:
             # Camera modes of another aspect mostly keep the width of the view and crop its height.
             zoom = frame_size[0] / self._frame_size[0]
             shift = (frame_size[1] - zoom * self._frame_size[1]) / 2
-            if not has_same_aspect(frame_size, self._frame_size):
-                self.unseen_s += 2 * COAST_S
             self._log_size += math.log(zoom)
             self._velocity.fill(0)
             self._frame_size = frame_size
             self.box = self._in_frame(self.box.scaled(zoom).shifted(0, shift))
 
-    def observe(self, seen: Box) -> None:
-        """Take in a box that the target was seen in."""
+    def observe(self, seen: Box, follows_on: bool = True) -> None:
+        """Take in a box that the target was seen in. After a gap it says nothing of velocity."""
         last, self.box = self.box, self._in_frame(seen)
-        if self.unseen_s == 0 and self.is_steady:
-            velocity = np.subtract(self.box.centre, last.centre) / self.period
+        if follows_on and self.is_steady:
+            velocity = np.subtract(self.box.centre, last.centre) / self._clock.period
             self._velocity += self._share(VELOCITY_SMOOTHING_S) * (velocity - self._velocity)
         growth = self._share(SIZE_SMOOTHING_S) * (np.log(self.box[2:]) - self._log_size)
         self._log_size += growth
         lag = (self._scale_lag + float(growth.mean())) * (1 - self._share(SCALE_SMOOTHING_S))
         self._scale_lag = min(max(lag, -MAX_SCALE_LAG), MAX_SCALE_LAG)
-        self.unseen_s = 0.0
 
-    def coast(self, best: Box, is_hint: bool) -> None:
+    def coast(self, best: Candidate | None, least_hint: float, is_lost: bool) -> None:
         """Go on without the target. The size is frozen, so a covered lens cannot grow the box."""
-        self.unseen_s += self.period
-        if self.is_lost:
+        if is_lost:
             self._velocity.fill(0)
         else:
-            centre = (best if is_hint else self.expected_box).centre
-            self.box = self._in_frame(Box.from_centre(*centre, *self.box[2:]))
+            place = best.box if best and best.confidence >= least_hint else self.expected_box
+            self.box = self._in_frame(Box.from_centre(*place.centre, *self.box[2:]))
 
     def _share(self, time_constant: float) -> float:
         """What this frame counts for in a running mean."""
-        return -math.expm1(-self.period / time_constant)
+        return -math.expm1(-self._clock.period / time_constant)
 
     def _in_frame(self, box: Box) -> Box:
         (x, y), (frame_width, frame_height) = box.centre, self._frame_size
@@ -134,12 +115,8 @@ class NoMotion(Motion):
     """As in the paper: the box is always the network's best, and the next search is around it."""
 
     @property
-    def is_measured(self) -> bool:
-        return True
-
-    @property
     def steady_box(self) -> Box:
-        return super().steady_box if self.unseen_s else self.box
+        return super().steady_box if self._clock.unseen_s else self.box
 
     @property
     def expected_box(self) -> Box:
@@ -149,6 +126,6 @@ class NoMotion(Motion):
     def deviation(self) -> float:
         return math.inf
 
-    def coast(self, best: Box, is_hint: bool) -> None:
-        self.unseen_s += self.period
-        self.box = self._in_frame(best)
+    def coast(self, best: Candidate | None, least_hint: float, is_lost: bool) -> None:
+        if best:
+            self.box = self._in_frame(best.box)

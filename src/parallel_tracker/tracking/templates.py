@@ -1,64 +1,75 @@
-"""The initial and the online template, and the PSH gate between them (section 3.3)."""
+"""The pictures of a target that the network compares a frame with (section 3.3).
+
+The network has two slots. The first always holds the first template. The second holds the
+long-term template, which the paper calls online, or the recent one.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 from parallel_tracker.box import Box
-from parallel_tracker.camera.frames import Picture
-from parallel_tracker.errors import SettingError
+from parallel_tracker.camera.frames import Image, Picture
 from parallel_tracker.model.crops import crop_template
+from parallel_tracker.model.network import Memory, Network
+from parallel_tracker.tracking.rules import Rules
 
 # Often enough to keep up with a turn or a wingbeat. Each costs a pass of the template side.
 RECENT_INTERVAL_S = 0.45
-RECENT_CONFIDENCE = 0.35
 
 
-@dataclass(frozen=True)
-class Gate:
-    """The defaults are the paper's."""
+@dataclass(eq=False)
+class Template:
+    """A crop of the target."""
 
-    interval: int = 200
-    """Frames between updates; 0 for none."""
-    threshold: float = 0.5
-    """The score that a crop must exceed. 0 turns the gate off: the newest crop is installed."""
-
-    def __post_init__(self) -> None:
-        if not (self.interval >= 0 and float(self.interval).is_integer()):
-            raise SettingError(
-                f"template_update_interval must be a whole number, 0 or more, not {self.interval}"
-            )
-        if not 0 <= self.threshold <= 1:
-            raise SettingError(
-                f"template_update_threshold must be from 0 to 1, not {self.threshold}"
-            )
+    image: Image
+    memory: Memory | None = None
+    """What the network made of it in the second slot, once it has been there."""
 
 
 class Templates:
-    def __init__(self, frame: Picture, box: Box, gate: Gate) -> None:
-        self.first = self.online = crop_template(frame, box)
-        self.latest = self.first
-        """The online template, or a recent look at the target if there has been one since."""
-        self.gate = gate
+    """One target's first, long-term and recent templates, and what the network made of them."""
+
+    def __init__(self, frame: Picture, box: Box) -> None:
+        self.first = self.long_term = self.recent = Template(crop_template(frame, box))
+        self._first_slot: Memory | None = None
         self._frames = 0
-        self._latest_age_s = 0.0
-        # A window that finds nothing better than the threshold reverts to the first template.
-        self._best, self._best_score = self.first, gate.threshold
+        self._recent_age_s = 0.0
+        self._best, self._best_confidence = self.first, 0.0
 
-    def offer(self, frame: Picture, box: Box, score: float) -> None:
-        """Keep this crop if it is the best so far in the current window of frames."""
-        if self.gate.interval and (score > self._best_score or not self.gate.threshold):
-            self._best, self._best_score = crop_template(frame, box), score
+    @property
+    def images(self) -> list[Image]:
+        """The first, the long-term and the recent one."""
+        return [self.first.image, self.long_term.image, self.recent.image]
 
-    def remember(self, frame: Picture, box: Box, score: float) -> None:
-        """Make this crop the latest template, if it is sure and one is due."""
-        if self._latest_age_s >= RECENT_INTERVAL_S and score >= RECENT_CONFIDENCE:
-            self.latest, self._latest_age_s = crop_template(frame, box), 0.0
+    def memory(self, network: Network, second: Template) -> Memory:
+        """The first template and `second`, encoded once for each network."""
+        if self._first_slot is None or self._first_slot.network is not network:
+            self._first_slot = network.encode_first(self.first.image)
+        if second.memory is None or second.memory.network is not network:
+            second.memory = network.encode_second(self._first_slot, second.image)
+        return second.memory
 
-    def advance(self, period: float) -> None:
-        """Count a frame that took `period` seconds."""
-        self._latest_age_s += period
+    def forget_memories(self) -> None:
+        """Have everything encoded again, since an engine that failed may have left nonsense."""
+        self._first_slot = self.first.memory = self.long_term.memory = self.recent.memory = None
+
+    def offer_long_term(self, frame: Picture, box: Box, confidence: float, rules: Rules) -> None:
+        """The PSH gate: keep this crop if it is the best so far in the current window of frames."""
+        threshold = rules.template_update_threshold
+        is_best = confidence > max(self._best_confidence, threshold)
+        if rules.template_update_interval and (is_best or not threshold):
+            self._best, self._best_confidence = Template(crop_template(frame, box)), confidence
+
+    def offer_recent(self, frame: Picture, box: Box) -> None:
+        """Make this crop the recent template, if one is due."""
+        if self._recent_age_s >= RECENT_INTERVAL_S:
+            self.recent, self._recent_age_s = Template(crop_template(frame, box)), 0.0
+
+    def count_frame(self, period: float, rules: Rules) -> None:
+        """At a window's end its best crop is installed, or the first template if none passed."""
+        self._recent_age_s += period
         self._frames += 1
-        if 0 < self.gate.interval <= self._frames:
-            self.online = self.latest = self._best
-            self._frames, self._best, self._best_score = 0, self.first, self.gate.threshold
+        if 0 < rules.template_update_interval <= self._frames:
+            self.long_term = self.recent = self._best
+            self._frames, self._best, self._best_confidence = 0, self.first, 0.0

@@ -11,14 +11,13 @@ from parallel_tracker import Box, State, Tracker
 from parallel_tracker.camera.frames import Frame
 from parallel_tracker.errors import EngineError, SettingError
 from parallel_tracker.live.engine_keeper import MAX_FAILURES, EngineKeeper
-from parallel_tracker.model.crops import Window, crop, crop_template
+from parallel_tracker.model.crops import CELL_SIZE, Window, crop, crop_template
 from parallel_tracker.model.engines import Engine
 from parallel_tracker.model.engines.choice import GPU_ENGINES, choose_engine, first_that_works
 from parallel_tracker.model.engines.onnx_runtime import CPU, CUDA, OnnxRuntimeEngine
 from parallel_tracker.model.engines.tensorrt.cuda import find_gpu
 from parallel_tracker.model.folder import FP16, Model
-from parallel_tracker.model.graphs import CORNER, DENSE, FIRST, PRIOR, SEARCH, SECOND
-from parallel_tracker.model.network import Network
+from parallel_tracker.model.graphs import CORNER, DENSE, FIRST, PRIOR, SEARCH, SECOND, Tensors
 from parallel_tracker.settings import SETTINGS
 from parallel_tracker.tools.evaluation.metrics import overlaps
 
@@ -31,7 +30,7 @@ def open_engine(name: str, head: str = DENSE) -> Engine:
     if name == FP16:
         return OnnxRuntimeEngine(Model.load(), head, precision=FP16)
     try:
-        return choose_engine(name, Model.load(), head, threads=1)
+        return choose_engine(name, Model.load(), head, search_size=0, threads=1)
     except EngineError as error:
         if error.install:
             pytest.skip(str(error))
@@ -42,33 +41,37 @@ def open_engine(name: str, head: str = DENSE) -> Engine:
 @pytest.mark.parametrize("name", ENGINES)
 def test_the_contract(name: str, head: str, frames: list[Frame], box: Box) -> None:
     engine = open_engine(name, head)
-    buffers, addresses = engine.buffers, [each.ctypes.data for each in engine.buffers.values()]
-    window = Window.search(box.shifted(8, -4), len(buffers[SEARCH]))
-    crop(frames[0].image, window, buffers[SEARCH])
+    model, image = engine.model, frames[0].image
+    window = Window.search(box.shifted(8, -4), engine.search_size)
+    prior = np.zeros((window.size // CELL_SIZE,) * 2, np.float32)
 
-    def answer(template: np.ndarray) -> list[float]:
-        buffers[FIRST][:] = buffers[SECOND][:] = template
-        for graph in (FIRST, SECOND, head):
-            engine.run(graph)
-        return buffers[head].tolist()
+    def encode(template: np.ndarray) -> Tensors:
+        first = engine.run(FIRST, {FIRST: template})
+        return first | engine.run(SECOND, {**first, SECOND: template})
 
-    buffers[PRIOR][:] = 0
-    template = crop_template(frames[0].image, box)
-    found = answer(template)
-    assert found[:4] == pytest.approx(window.to_crop(box).corners, abs=10)
-    assert 0.5 < found[4] <= 1
-    assert answer(crop_template(frames[0].image, box.shifted(0, 120)))[4] < found[4] - 0.1
+    def look(memory: Tensors) -> np.ndarray:
+        return engine.run(head, {**memory, SEARCH: crop(image, window), PRIOR: prior})[head]
+
+    target, ground = (encode(crop_template(image, box.shifted(0, down))) for down in (0, 120))
+    found = look(target)
+    kept = found.copy()
+    assert found.shape == (model.candidates[head], 5 + model.appearance_size)
+    assert found[0, :4] == pytest.approx(window.to_crop(box).corners, abs=10)
+    assert 0.5 < found[0, 4] <= 1
+    assert np.linalg.norm(found[:, 5:], axis=1) == pytest.approx(1, abs=0.01)
+    assert look(ground)[0, 4] < found[0, 4] - 0.1
+    assert np.array_equal(found, kept)
     with ThreadPoolExecutor() as other_thread:
-        assert other_thread.submit(answer, template).result() == pytest.approx(found, abs=1e-3)
+        assert other_thread.submit(look, target).result() == pytest.approx(found, abs=1e-3)
 
-    buffers[PRIOR][0, 9] = 100
-    *corners, score = answer(template)
+    prior[0, -1] = 100
+    steered, neighbour, *_ = [*look(target), None]
     if head == DENSE:
-        assert Box.from_corners(*corners).centre == pytest.approx((152, 8), abs=40)
-        assert 0 <= score < 0.5
+        assert Box.from_corners(*steered[:4]).centre == pytest.approx((window.size - 8, 8), abs=40)
+        assert 0 <= steered[4] < 0.5
+        assert neighbour == pytest.approx(found[0], abs=1e-3)
     else:
-        assert corners == pytest.approx(found[:4], abs=1e-3)
-    assert [each.ctypes.data for each in engine.buffers.values()] == addresses
+        assert steered == pytest.approx(found[0], abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ENGINES[1:])
@@ -80,14 +83,29 @@ def test_an_engine_can_take_over_a_track_and_follows_as_the_cpu_does(
     for _, result in tracker.follow(frames, box):
         boxes.append(result.box)
         if len(boxes) == 3:
-            tracker.network = Network(engine)
+            tracker.use_engine(engine)
     assert overlaps(np.array(boxes), np.array(expected)).mean() > 0.95
+
+
+def test_the_search_size_is_the_setting_or_the_devices_default(
+    frames: list[Frame], box: Box
+) -> None:
+    assert Tracker(engine=CPU).engine.search_size == 160
+    tracker = Tracker(engine=CPU)
+    tracker.init(frames[0].image, box)
+    tracker.use_engine(Tracker(engine=CPU, search_size=320).engine)
+    result = tracker.update(frames[1].image)
+    assert tracker.engine.search_size == 320
+    assert result.state is State.TRACKING
+    assert result.box.overlap(box) > 0.6
+    with pytest.raises(SettingError, match="search_size must be 160 or 320 for this model, not 99"):
+        Tracker(search_size=99)
 
 
 def test_idle_threads_do_not_spin(frames: list[Frame], box: Box) -> None:
     tracker = Tracker(engine=CPU, threads=2)
     list(tracker.follow(frames[:3], box))
-    (session, _, _), *_ = tracker.network.engine._graphs.values()
+    (session, _, _), *_ = tracker.engine._graphs.values()
     options = session.get_session_options()
     assert options.get_session_config_entry("session.intra_op.allow_spinning") == "0"
 
@@ -114,23 +132,22 @@ def test_onnx_runtime_may_not_move_to_the_cpu_in_silence() -> None:
 @without_a_gpu
 def test_auto_says_which_engine_and_why(caplog: pytest.LogCaptureFixture) -> None:
     with caplog.at_level(logging.INFO, "parallel_tracker"):
-        assert Tracker().network.engine.name == CPU
+        assert Tracker().engine.name == CPU
     for words in ("engine cpu in fp32, the fastest", "Not tensorrt: there is no", "Not cuda: "):
         assert words in caplog.text
 
 
 class Slowed(OnnxRuntimeEngine):
-    def run(self, graph: str) -> None:
+    def run(self, graph: str, tensors: Tensors) -> Tensors:
         time.sleep(0.2)
-        super().run(graph)
+        return super().run(graph, tensors)
 
 
 class Misled(OnnxRuntimeEngine):
     """As a GPU is that reads stale memory."""
 
-    def run(self, graph: str) -> None:
-        self.buffers[SEARCH][:] = 0
-        super().run(graph)
+    def run(self, graph: str, tensors: Tensors) -> Tensors:
+        return super().run(graph, {**tensors, SEARCH: np.zeros((160, 160, 3), np.uint8)})
 
 
 def test_auto_passes_over_engines_that_are_wrong_or_slow(caplog: pytest.LogCaptureFixture) -> None:
@@ -150,11 +167,11 @@ def test_neither_a_slow_first_pass_nor_a_stray_error_misleads_auto() -> None:
     class SlowAtFirst(OnnxRuntimeEngine):
         delay_s = 0.4
 
-        def run(self, graph: str) -> None:
+        def run(self, graph: str, tensors: Tensors) -> Tensors:
             if graph == DENSE:
                 time.sleep(self.delay_s)
                 self.delay_s = 0
-            super().run(graph)
+            return super().run(graph, tensors)
 
     model = Model.load()
     good, cpu = SlowAtFirst(model, DENSE), Slowed(model, DENSE)
@@ -165,7 +182,7 @@ def test_a_failing_gpu_gives_way_under_auto_and_otherwise_ends_the_process() -> 
     defaults = {name: each.default for name, each in SETTINGS.items()}
     auto, named = (EngineKeeper(defaults | {"engine": name}) for name in ("auto", CPU))
     for keeper in (auto, named):
-        keeper.tracker.network.engine.name = "gpu"
+        keeper.tracker.engine.name = "gpu"
         for has_failed in [True] * (MAX_FAILURES - 1) + [False] + [True] * (MAX_FAILURES - 1):
             keeper.note_outcome(has_failed)
     assert (auto.description, named.description) == ("cpu fp32", "gpu fp32")
@@ -187,6 +204,6 @@ def test_a_live_tracker_goes_on_while_an_engine_is_prepared(frames: list[Frame],
     track_until_it_is_ready()
     assert keeper.description == "cpu fp16"
     assert keeper.tracker.update(frames[1].image).state is State.TRACKING
-    keeper.prepare(lambda: choose_engine("abacus", Model.load(), DENSE, 1))
+    keeper.prepare(lambda: choose_engine("abacus", Model.load(), DENSE, 0, 1))
     with pytest.raises(SettingError):
         track_until_it_is_ready()

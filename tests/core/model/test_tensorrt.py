@@ -3,6 +3,7 @@
 import logging
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -30,13 +31,14 @@ def built(tmp_path_factory: pytest.TempPathFactory) -> Path:
 @pytest.fixture
 def other_model(tmp_path: Path) -> Model:
     folder = shutil.copytree(SHIPPED_MODEL, tmp_path / "model")
-    Model(folder, "onboard", 160, ("dense",), (FP32,)).write_manifest()
+    smaller = {"search_sizes": (160,), "gpu_search_size": 160, "candidates": {"dense": 3}}
+    replace(Model.load(folder), precisions=(FP32,), **smaller).write_manifest()
     return Model.load(folder)
 
 
 def test_the_command_builds_a_plan_for_each_graph(built: Path) -> None:
     plans = read_plans(built, Model.load())
-    assert list(plans) == ["first", "second", "dense", "corner"]
+    assert list(plans) == ["first", "second", "dense.160", "dense.320", "corner.160", "corner.320"]
     assert all(len(plan) > 10**5 for plan in plans.values())
     assert list(built.parent.iterdir()) == [built]
 
@@ -85,13 +87,13 @@ def test_a_cache_that_cannot_be_written_is_not_fatal(
     (tmp_path / "file").touch()  # Even root cannot make a folder in a file.
     with caplog.at_level(logging.WARNING):
         plans = load_or_build(tmp_path / "file" / "a.engine", other_model, dict, may_build=True)
-    assert list(plans) == ["first", "second", "dense"]
+    assert list(plans) == ["first", "second", "dense.160"]
     assert "cannot be cached" in caplog.text
 
 
 def test_a_failed_build_names_its_cause(other_model: Model, tmp_path: Path) -> None:
     other_model.file("first", FP32).write_text("not a graph")
-    Model(other_model.folder, "onboard", 160, ("dense",), (FP32,)).write_manifest()
+    replace(other_model).write_manifest()
     with pytest.raises(EngineError, match=r"the build failed: .*cannot read the model"):
         load_or_build(tmp_path / "a.engine", Model.load(other_model.folder), dict, may_build=True)
 

@@ -1,77 +1,38 @@
-from collections.abc import Iterable
-
 import cv2
 import numpy as np
 import pytest
 
 from parallel_tracker import Box
 from parallel_tracker.model.crops import crop_template
-from parallel_tracker.result import Match
+from parallel_tracker.model.network import Candidate
 from parallel_tracker.tracking.likeness import MAX_MAP_PIXELS, LikenessMap
 from parallel_tracker.tracking.recovery import (
-    CONFIRMATIONS,
-    FAR_CONFIDENCE,
-    NEAR_CONFIDENCE,
     Recovery,
 )
-from parallel_tracker.tracking.templates import Gate, Templates
+from parallel_tracker.tracking.templates import Template, Templates
 
-HOME, FAR = Box(20, 20, 40, 40), Box(300, 200, 40, 40)
+HOME = Box(20, 20, 40, 40)
 
 
 def ground(rng: np.random.Generator, width: int, height: int) -> np.ndarray:
     return cv2.resize(rng.integers(60, 200, (18, 32, 3), np.uint8), (width, height))
 
 
-def confirmed_at(place: Box, scores: Iterable[float]) -> int | None:
-    """The frame on which a target is claimed, when every look finds `place` with these scores."""
-    frame = ground(np.random.default_rng(0), 400, 300)
-    recovery = Recovery(HOME, (400, 300), Templates(frame, HOME, Gate()))
-    for index, score in enumerate(scores):
-        if recovery.search(frame, lambda _, score=score: Match(place, score)):
-            return index
-    return None
-
-
 def test_the_search_is_bounded_per_frame_and_looks_everywhere_in_the_end() -> None:
     rng = np.random.default_rng(0)
     frame = ground(rng, 400, 300)
-    recovery, looks = Recovery(HOME, (400, 300), Templates(frame, HOME, Gate())), []
+    recovery, looks = Recovery(HOME, (400, 300), Templates(frame, HOME)), []
+
+    def look(place: Box, _: Template) -> Candidate:
+        looks.append(place.centre)
+        return Candidate(place, 0.0, np.zeros(0, np.float32))
+
     for _ in range(250):
         before = len(looks)
-        assert not recovery.search(frame, lambda box: looks.append(box.centre) or Match(box, 0.0))
+        recovery.search(frame, look, enough=0.35)
         assert 1 <= len(looks) - before <= 2
     nearest = np.abs(rng.uniform(0, (400, 300), (300, 1, 2)) - looks).max(2).min(1)
     assert nearest.max() <= 1.15 * HOME.scale
-
-
-def test_the_templates_take_turns_but_not_while_a_match_is_confirmed() -> None:
-    frame = ground(np.random.default_rng(0), 400, 300)
-    templates = Templates(frame, HOME, Gate())
-    templates.advance(1.0)
-    templates.remember(frame, FAR, 1.0)
-    recovery = Recovery(HOME, (400, 300), templates)
-    assert recovery.template is templates.latest
-
-    def look(place: Box) -> Match:
-        return Match(place, float(recovery.template is templates.online))
-
-    assert any(recovery.search(frame, look) for _ in range(15))
-
-
-def test_a_match_must_hold_without_a_break() -> None:
-    scores = [1.0] * (CONFIRMATIONS - 1) + [0.0] + [1.0] * CONFIRMATIONS
-    assert confirmed_at(FAR, scores) == len(scores) - 1
-
-
-def test_one_weaker_frame_does_not_lose_a_strong_match() -> None:
-    assert confirmed_at(FAR, [0.86, 0.94, FAR_CONFIDENCE - 0.1]) == 2
-
-
-def test_a_far_match_must_be_stronger_than_a_near_one() -> None:
-    scores = [(NEAR_CONFIDENCE + FAR_CONFIDENCE) / 2] * 10
-    assert confirmed_at(HOME, scores) == CONFIRMATIONS - 1
-    assert confirmed_at(FAR, scores) is None
 
 
 def likeness(frame: np.ndarray, template: np.ndarray, scale: float) -> np.ndarray:

@@ -11,7 +11,7 @@ from parallel_tracker.camera.frames import Frame, image_size
 from parallel_tracker.errors import SettingError
 from parallel_tracker.io.writers.drawing import annotate
 from parallel_tracker.result import Result
-from parallel_tracker.tracking.clock import Clock
+from parallel_tracker.tracking.clock import MAX_PERIOD_S, Clock
 
 SUFFIXES = (".mp4", ".mov", ".mkv")
 TICK_S = Fraction(1, 90000)
@@ -38,7 +38,7 @@ class AnnotatedVideo:
             codec.width, codec.height = (n + n % 2 for n in image_size(frame.image))
         else:
             self._clock.tick(frame.stamp)
-            self._ticks += max(round(self._clock.period / TICK_S), 1)
+            self._ticks += max(round(min(self._clock.period, MAX_PERIOD_S) / TICK_S), 1)
         picture = av.VideoFrame.from_ndarray(annotate(frame.image, result, self._caption), "bgr24")
         picture.pts, picture.time_base = self._ticks, TICK_S
         self._container.mux(self._stream.encode(picture))

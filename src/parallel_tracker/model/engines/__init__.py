@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any, Protocol
+from typing import Protocol
 
-from numpy.typing import NDArray
+from parallel_tracker.model.folder import Model
+from parallel_tracker.model.graphs import Tensors
 
 
 class Engine(Protocol):
-    """Holds the two template graphs and one head's. Any one thread at a time may use it."""
+    """Runs the two template graphs and one head's, for any one thread at a time."""
 
     name: str
     precision: str
+    model: Model
     head: str
-    buffers: dict[str, NDArray[Any]]
-    """The arrays of `graphs.public_tensors`, allocated once."""
+    search_size: int
 
-    def run(self, graph: str) -> None:
-        """Run a graph from `buffers` into `buffers`, and wait for it. May raise `EngineError`."""
+    def run(self, graph: str, tensors: Tensors) -> Tensors:
+        """A graph's outputs, which depend only on those of `tensors` that it takes.
+
+        The outputs are the caller's to keep, but not to change. May raise `EngineError`.
+        """

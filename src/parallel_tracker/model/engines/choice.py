@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def choose_engine(
-    name: str, model: Model, head: str, threads: int, may_build: bool = True
+    name: str, model: Model, head: str, search_size: int, threads: int, may_build: bool = True
 ) -> Engine:
     """The engine of that name or an error; for `auto`, the fastest that works. Logs why.
 
@@ -32,27 +32,31 @@ def choose_engine(
     """
     if threads < 1:
         raise SettingError(f"threads must be at least 1, not {threads}")
+    gpu_size = model.search_size(search_size, on_gpu=True)
     openers: dict[str, Callable[[], Engine]] = {
-        TENSORRT: lambda: open_cached(model, head, may_build),
-        CUDA: lambda: open_cuda(model, head, threads),
+        TENSORRT: lambda: open_cached(model, head, gpu_size, may_build),
+        CUDA: lambda: open_cuda(model, head, gpu_size, threads),
     }
     if name not in (AUTO, *ENGINES):
         if not (file := Path(name).expanduser()).is_file():
             raise SettingError(f"there is no engine {name!r}; choose from {CHOICES}")
-        openers[name] = lambda: open_file(file, model, head)
+        openers[name] = lambda: open_file(file, model, head, gpu_size)
     wanted = {each: opener for each, opener in openers.items() if name in (AUTO, each)}
-    return first_that_works(wanted, OnnxRuntimeEngine(model, head, threads), name != AUTO)
+    cpu = OnnxRuntimeEngine(model, head, search_size, threads)
+    return first_that_works(wanted, cpu, name != AUTO)
 
 
 def first_that_works(
     candidates: dict[str, Callable[[], Engine]], cpu: Engine, by_name: bool
 ) -> Engine:
-    """A candidate must agree with `cpu`, and unless it was asked for by name, beat it."""
-    reference = warm_up(cpu)
-    chosen, seconds, passed_over = cpu, reference.seconds, []
+    """A candidate must agree with the CPU, and unless it was asked for by name, beat it."""
+    on_cpu = warm_up(cpu)
+    chosen, seconds, passed_over = cpu, on_cpu.seconds, []
     for name, opener in candidates.items():
         try:
-            engine = opener()
+            engine, reference = opener(), on_cpu
+            if engine.search_size != cpu.search_size:
+                reference = warm_up(OnnxRuntimeEngine(cpu.model, cpu.head, engine.search_size))
             trial = warm_up(engine, reference)
             if not by_name and trial.seconds > reference.seconds:
                 raise EngineError(f"it is slower than the CPU, at {trial.seconds * 1e3:.1f} ms")
@@ -70,7 +74,14 @@ def first_that_works(
             break
     why = "as asked" if by_name else "the fastest that works here"
     log.info(
-        "engine %s in %s, %s (%.1f ms a look).%s",
-        *(chosen.name, chosen.precision, why, seconds * 1e3, "".join(passed_over)),
+        "engine %s in %s, %s (%.1f ms a look at %d px).%s",
+        *(
+            chosen.name,
+            chosen.precision,
+            why,
+            seconds * 1e3,
+            chosen.search_size,
+            "".join(passed_over),
+        ),
     )
     return chosen

@@ -12,26 +12,27 @@ from parallel_tracker.box import Box
 from parallel_tracker.errors import EngineError
 from parallel_tracker.model.crops import crop_template
 from parallel_tracker.model.engines import Engine
-from parallel_tracker.model.network import Network
-from parallel_tracker.result import Match
+from parallel_tracker.model.network import Candidate, Network
 
 SCENE_SIZE = 256
 TARGET = Box(100, 110, 56, 28)
-# Off centre, as an answer of all zeros or of the crop's middle must not pass.
+# The look is off centre, so that an answer of all zeros or of the crop's middle does not pass.
 LOOK_OFFSET = (9.0, -6.0)
-# So tight that rounding cannot move the dense head to another peak.
+# The motion prior is so tight that rounding cannot move the dense head to another peak.
 DEVIATION = 0.1
-# The first pass sets up kernels and memory, and is no guide. A slow network needs few more.
+# The first pass sets up kernels and memory, so it is slow. More are timed, up to these limits.
 MAX_PASSES, ENOUGH_S = 5, 0.3
-# Many times what FP16 costs, and a fraction of what a wrong kernel does.
+# These are many times the error of FP16, and a fraction of the error of a wrong kernel.
 MAX_BOX_ERROR_PX = 2.0
 MAX_CONFIDENCE_ERROR = 0.05
+MAX_APPEARANCE_ERROR = 0.1
 
 
 class Trial(NamedTuple):
-    match: Match
+    """What an engine found in the test scene, and how long its quickest look took."""
+
+    match: Candidate
     seconds: float
-    """Of its quickest look."""
 
 
 def warm_up(engine: Engine, reference: Trial | None = None) -> Trial:
@@ -43,17 +44,19 @@ def warm_up(engine: Engine, reference: Trial | None = None) -> Trial:
     scene[top:bottom, left:right] = (40, 40, 205)
     scene[top + 4 : bottom - 4, right - 22 : right - 12] = 30
     network = Network(engine)
-    network.install(crop_template(scene, TARGET), crop_template(scene // 2, TARGET))
+    first = network.encode_first(crop_template(scene, TARGET))
+    memory = network.encode_second(first, crop_template(scene // 2, TARGET))
 
     times: list[float] = []
     while len(times) < MAX_PASSES and sum(times[1:]) < ENOUGH_S:
         start = time.perf_counter()
-        match = network.look(scene, TARGET.shifted(*LOOK_OFFSET), DEVIATION)
+        match, *_ = network.look(scene, TARGET.shifted(*LOOK_OFFSET), memory, DEVIATION)
         times.append(time.perf_counter() - start)
     if reference is not None and (
         np.abs(np.subtract(match.box, reference.match.box)).max() > MAX_BOX_ERROR_PX
         or abs(match.confidence - reference.match.confidence) > MAX_CONFIDENCE_ERROR
+        or np.linalg.norm(match.appearance - reference.match.appearance) > MAX_APPEARANCE_ERROR
     ):
-        found, expected = (f"{box} at {score:.2f}" for box, score in (match, reference.match))
+        found, expected = (f"{box} at {score:.2f}" for box, score, _ in (match, reference.match))
         raise EngineError(f"in its self-check it found {found}, where the CPU found {expected}")
     return Trial(match, min(times))

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import cycle, islice
 from typing import Any
 
-from parallel_tracker.box import Box
-from parallel_tracker.camera.frames import Image, Picture
+from parallel_tracker.camera.frames import Image
 from parallel_tracker.model.engines import Engine
-from parallel_tracker.model.network import Network
-from parallel_tracker.result import Match
+from parallel_tracker.model.graphs import Tensors
 from parallel_tracker.tools.benchmark.rows import TOTAL, Row, Timing
 from parallel_tracker.tools.benchmark.scenes import Scene
 from parallel_tracker.tools.evaluation.peers import Peer
@@ -27,27 +24,19 @@ BUDGET_PER_FRAME_S = 0.02
 
 
 class _TimedEngine:
-    def __init__(self, engine: Engine, spent: dict[str, float]) -> None:
-        self.name, self.precision, self.head = engine.name, engine.precision, engine.head
-        self.buffers = engine.buffers
-        self._engine, self._spent = engine, spent
+    """Adds the time of each of an engine's runs to `spent`."""
 
-    def run(self, graph: str) -> None:
-        start = time.perf_counter()
-        self._engine.run(graph)
-        self._spent["network" if graph == self.head else "template"] += time.perf_counter() - start
-
-
-class _TimedNetwork(Network):
     def __init__(self, engine: Engine) -> None:
-        self.spent: dict[str, float] = defaultdict(float)
-        super().__init__(_TimedEngine(engine, self.spent))
+        self.name, self.precision, self.model = engine.name, engine.precision, engine.model
+        self.head, self.search_size = engine.head, engine.search_size
+        self.spent = {"network": 0.0, "template": 0.0}
+        self._engine = engine
 
-    def look(self, frame: Picture, place: Box, deviation: float = math.inf) -> Match:
-        start = time.perf_counter() - self.spent["network"]
-        match = super().look(frame, place, deviation)
-        self.spent["crop"] += time.perf_counter() - self.spent["network"] - start
-        return match
+    def run(self, graph: str, tensors: Tensors) -> Tensors:
+        start = time.perf_counter()
+        outputs = self._engine.run(graph, tensors)
+        self.spent["network" if graph == self.head else "template"] += time.perf_counter() - start
+        return outputs
 
 
 class _Run:
@@ -88,9 +77,10 @@ def measure(
     scene: Scene, settings: dict[str, Any], frames: int, peers: dict[str, Callable[[], Peer]]
 ) -> Iterator[Row]:
     tracker = Tracker(**settings)
-    network = tracker.network = _TimedNetwork(tracker.network.engine)
+    timed = _TimedEngine(tracker.engine)
+    tracker.use_engine(timed)
     tracker.init(scene.images[0], scene.box)
-    ours = _Run(scene, tracker.update, network.spent)
+    ours = _Run(scene, tracker.update, timed.spent)
     ours.lead_in(scene.lead_in_frames(1 / DEFAULT_PERIOD_S))
     theirs = {}
     # None of them searches for a target that it has lost.
@@ -104,7 +94,7 @@ def measure(
         for run in (ours, *theirs.values()):
             if not done or sum(run.seconds[TOTAL]) < frames * BUDGET_PER_FRAME_S:
                 run.take_turn(min(TURN_FRAMES, frames - done))
-    engine = f"{network.engine.name} {network.engine.precision}"
+    engine = f"{timed.name} {timed.precision}"
     yield ours.row(engine, scene, scene.share_as_meant(ours.results))
     for name, run in theirs.items():
         yield run.row(name, scene, None)

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from parallel_tracker.camera.frames import Image
 from parallel_tracker.result import Result, State
 from parallel_tracker.tools.generated.flight import GeneratedFlight
-from parallel_tracker.tracking.motion import COAST_S
+from parallel_tracker.tracking.states import COAST_S
 
 Item = TypeVar("Item")
 

@@ -95,7 +95,7 @@ def _tracked(arguments: argparse.Namespace, sequences: list[Sequence]) -> Passes
     inputs = [file for each in sequences for file in (each.labels, *each.footage())]
     _check_outputs(arguments, list(saved.values()), inputs)
     # Making a tracker here builds its engine once, so that each process finds it in the cache.
-    settings, engine = tracker_settings(arguments), make_tracker(arguments).network.engine
+    settings, engine = tracker_settings(arguments), make_tracker(arguments).engine
     settings["engine"] = engine.name if arguments.engine == AUTO else arguments.engine
     entrants = [Entrant(OURS, settings)]
     for name in peers:

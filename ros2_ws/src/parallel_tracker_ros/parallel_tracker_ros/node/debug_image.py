@@ -13,7 +13,6 @@ from parallel_tracker import Result
 from parallel_tracker.camera.frames import Frame, Image, Picture, stamp_ns
 from parallel_tracker.io.writers.drawing import preview
 from parallel_tracker.live.mailbox import Mailbox
-from parallel_tracker.tracking.templates import Templates
 from parallel_tracker_ros import topics
 from parallel_tracker_ros.messages import byte_array, image_message
 from parallel_tracker_ros.node.parameters import Parameters
@@ -44,17 +43,12 @@ class DebugImage:
         self._due = 0.0
 
     def offer(
-        self, header: Header, image: Picture, result: Result | None, templates: Templates | None
+        self, header: Header, image: Picture, result: Result | None, templates: list[Image]
     ) -> None:
         now, period = time.monotonic(), 1 / self._parameters["debug_rate"]
         if now >= self._due and any(p.get_subscription_count() for p in (self._raw, self._jpeg)):
             self._due = max(self._due + period, now + period / 2)
-            shown = (
-                [templates.first, templates.online, templates.latest]
-                if result and templates
-                else []
-            )
-            self.scenes.put(_Scene(header, image, result, shown))
+            self.scenes.put(_Scene(header, image, result, templates if result else []))
 
     def run(self) -> None:
         """Draw until `scenes` is closed."""

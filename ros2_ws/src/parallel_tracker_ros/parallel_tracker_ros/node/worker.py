@@ -19,7 +19,7 @@ from parallel_tracker.live.feed import FeedWatch
 from parallel_tracker.live.follower import Follower, Sighting
 from parallel_tracker.live.mailbox import Mailbox
 from parallel_tracker.live.meter import Meter
-from parallel_tracker.tracking.templates import Gate
+from parallel_tracker.settings import LIVE_SETTINGS
 from parallel_tracker_ros.node.camera import Camera
 from parallel_tracker_ros.node.debug_image import DebugImage
 from parallel_tracker_ros.node.outputs import Outputs
@@ -105,7 +105,7 @@ class Worker:
         if sighting.result is not None and sighting.is_tracking:
             self._publish_bearing(header, sighting.result.box)
         outputs.detections(header, sighting)
-        debug.offer(header, frame.image, sighting.result, self.follower.tracker.templates)
+        debug.offer(header, frame.image, sighting.result, self.follower.tracker.templates())
 
     def _sight(self, frame: Frame, unchanged_s: float) -> Sighting:
         parameters, faults = self._wiring.parameters, self._wiring.faults
@@ -114,9 +114,7 @@ class Worker:
             faults.report("the feed is frozen: the camera or its driver has hung", logging.ERROR)
             self._has_been_blind, self._last_look_at = True, now - unchanged_s
             return self.follower.blind()
-        self.follower.tracker.gate = Gate(
-            parameters["template_update_interval"], parameters["template_update_threshold"]
-        )
+        self.follower.tracker.change_settings(**{name: parameters[name] for name in LIVE_SETTINGS})
         if self._has_been_blind:
             self.follower.tracker.mark_unseen(now - self._last_look_at)
         self._has_been_blind, self._last_look_at = False, now

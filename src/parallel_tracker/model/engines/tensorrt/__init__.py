@@ -15,15 +15,15 @@ from parallel_tracker.model.folder import Model
 __all__ = ["TENSORRT", "open_cached", "open_file"]
 
 
-def open_cached(model: Model, head: str, may_build: bool) -> Engine:
+def open_cached(model: Model, head: str, search_size: int, may_build: bool) -> Engine:
     gpu, library = Gpu(), Library.find()
 
     def load(plans: Plans) -> Engine:
-        return TensorRtEngine(library, gpu, plans, model, head)
+        return TensorRtEngine(library, gpu, plans, model, head, search_size)
 
     return load_or_build(cache_file(model, library, gpu), model, load, may_build)
 
 
-def open_file(file: Path, model: Model, head: str) -> Engine:
+def open_file(file: Path, model: Model, head: str, search_size: int) -> Engine:
     plans, gpu = read_plans(file, model), Gpu()
-    return TensorRtEngine(Library.find(), gpu, plans, model, head)
+    return TensorRtEngine(Library.find(), gpu, plans, model, head, search_size)

@@ -49,7 +49,7 @@ def build_engine_file(model: Model, file: Path | None = None) -> Path:
     gpu = find_gpu() if library.is_rtx else Gpu()
     file = file or cache_file(model, library, gpu)
     graphs = {graph: model.file(graph, model.gpu_precision) for graph in model.graphs}
-    plans = {name: library.build(each.read_bytes(), bool(gpu)) for name, each in graphs.items()}
+    plans = {name: library.build(each, bool(gpu)) for name, each in graphs.items()}
     write_plans(file, plans, model)
     return file
 

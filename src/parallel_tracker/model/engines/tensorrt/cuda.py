@@ -20,6 +20,8 @@ MAX_NAME_BYTES = 256
 
 
 class Gpu:
+    """The first GPU, with the driver API that reaches it."""
+
     def __init__(self) -> None:
         try:
             # Asked first, so that a machine without a GPU loads none of NVIDIA's large libraries.
@@ -80,7 +82,7 @@ class Stream:
     def upload(self, address: int, array: NDArray[Any]) -> None:
         checked(self._api.cuMemcpyHtoDAsync(address, array.ctypes.data, array.nbytes, self._stream))
 
-    def download(self, array: NDArray[Any], address: int) -> None:
+    def download(self, address: int, array: NDArray[Any]) -> None:
         checked(self._api.cuMemcpyDtoHAsync(array.ctypes.data, address, array.nbytes, self._stream))
 
     def record(self, enqueue: Callable[[], None]) -> Any:
@@ -101,7 +103,6 @@ class Stream:
         return graph
 
     def replay(self, graph: Any) -> None:
-        self.make_current()
         checked(self._api.cuGraphLaunch(graph, self._stream))
         self._wait()
 

@@ -1,40 +1,76 @@
-"""Each graph as one CUDA graph: its uploads, TensorRT's kernels and the answer's download."""
+"""Each graph as one CUDA graph: the crop's upload, TensorRT's kernels and the download."""
 
 from __future__ import annotations
 
-import math
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from parallel_tracker.errors import EngineError
 from parallel_tracker.model.engines.tensorrt.cuda import Gpu, Stream
 from parallel_tracker.model.engines.tensorrt.library import Library
 from parallel_tracker.model.engines.tensorrt.plans import Plans
 from parallel_tracker.model.folder import Model
-from parallel_tracker.model.graphs import TEMPLATES, public_tensors
+from parallel_tracker.model.graphs import CROP_INPUTS, Tensors
 
 TENSORRT = "tensorrt"
+_TYPES = {"UINT8": np.uint8, "HALF": np.float16, "FLOAT": np.float32}
+
+
+class _Buffer(NamedTuple):
+    """A tensor's place on the device, and the pinned memory that it is copied through."""
+
+    address: int
+    host: NDArray[Any]
+
+
+class _Graph(NamedTuple):
+    recording: Any
+    inputs: list[str]
+    outputs: list[str]
 
 
 class TensorRtEngine:
+    """The `tensorrt` engine. A target's memory is uploaded only if another's is on the device."""
+
     name = TENSORRT
 
-    def __init__(self, library: Library, gpu: Gpu, plans: Plans, model: Model, head: str) -> None:
-        self.precision, self.head = model.gpu_precision, head
+    def __init__(
+        self, library: Library, gpu: Gpu, plans: Plans, model: Model, head: str, search_size: int
+    ) -> None:
+        self.precision, self.model = model.gpu_precision, model
+        self.head, self.search_size = head, search_size
         self._library = library
         self._stream = Stream(gpu)
-        tensors = public_tensors(model.search_size, head)
-        self.buffers = {name: self._stream.pinned(*kind) for name, kind in tensors.items()}
-        self._addresses: dict[str, int] = {}
+        self._buffers: dict[str, _Buffer] = {}
+        # For each tensor of a memory, the array whose values the device holds now.
+        self._on_device: Tensors = {}
         self._runtime = library.api.Runtime(library.logger)
         # A CUDA graph points into its context's memory. Each context keeps its plan alive.
         self._contexts: list[Any] = []
-        self._graphs = {graph: self._record(plans[graph]) for graph in (*TEMPLATES, head)}
+        graphs = model.graphs_for(head, search_size)
+        self._graphs = {name: self._record(plans[graph]) for name, graph in graphs.items()}
 
-    def run(self, graph: str) -> None:
-        self._stream.replay(self._graphs[graph])
+    def run(self, graph: str, tensors: Tensors) -> Tensors:
+        recording, inputs, outputs = self._graphs[graph]
+        # If this run fails, nothing is known about what is on the device.
+        on_device, self._on_device = self._on_device, {}
+        self._stream.make_current()
+        for name in inputs:
+            address, host = self._buffers[name]
+            if name in CROP_INPUTS:
+                host[:] = tensors[name]
+            elif on_device.get(name) is not tensors[name]:
+                host[:] = on_device[name] = tensors[name]
+                self._stream.upload(address, host)
+        self._stream.replay(recording)
+        results = {name: self._buffers[name].host.copy() for name in outputs}
+        self._on_device = on_device | results
+        return results
 
-    def _record(self, plan: bytes) -> Any:
-        stream, addresses = self._stream, self._addresses
+    def _record(self, plan: bytes) -> _Graph:
+        stream, buffers = self._stream, self._buffers
         engine = self._runtime.deserialize_cuda_engine(plan)
         if engine is None:
             raise EngineError(f"the engine was not built by {self._library.name} for this GPU")
@@ -42,20 +78,24 @@ class TensorRtEngine:
         if context is None:
             raise EngineError("TensorRT could not start the engine; the GPU may be out of memory")
         self._contexts.append(context)
-        names = [engine.get_tensor_name(index) for index in range(engine.num_io_tensors)]
-        for name in names:
-            if name not in addresses:
-                count = math.prod(engine.get_tensor_shape(name))
-                addresses[name] = stream.allocate(count * engine.get_tensor_dtype(name).itemsize)
-            context.set_tensor_address(name, addresses[name])
+        inputs: list[str] = []
+        outputs: list[str] = []
+        for name in map(engine.get_tensor_name, range(engine.num_io_tensors)):
+            if name not in buffers:
+                kind = _TYPES[engine.get_tensor_dtype(name).name]
+                host = stream.pinned(tuple(engine.get_tensor_shape(name)), kind)
+                buffers[name] = _Buffer(stream.allocate(host.nbytes), host)
+            context.set_tensor_address(name, buffers[name].address)
+            is_input = engine.get_tensor_mode(name) == self._library.api.TensorIOMode.INPUT
+            (inputs if is_input else outputs).append(name)
 
         def enqueue() -> None:
-            for name in names:
-                if name in self.buffers and name != self.head:
-                    stream.upload(addresses[name], self.buffers[name])
+            for name in inputs:
+                if name in CROP_INPUTS:
+                    stream.upload(*buffers[name])
             if not context.execute_async_v3(stream.handle):
                 raise EngineError("TensorRT could not run the engine; it has logged why")
-            if self.head in names:
-                stream.download(self.buffers[self.head], addresses[self.head])
+            for name in outputs:
+                stream.download(*buffers[name])
 
-        return stream.record(enqueue)
+        return _Graph(stream.record(enqueue), inputs, outputs)

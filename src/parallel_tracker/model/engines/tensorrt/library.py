@@ -6,6 +6,7 @@ import sys
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from parallel_tracker.errors import EngineError
@@ -16,6 +17,8 @@ INSTALL = "make setup EXTRAS=tensorrt (or pip install '.[tensorrt]')"
 
 
 class Library:
+    """An installed TensorRT, which builds plans from graphs."""
+
     def __init__(self, module: Any) -> None:
         self.api = module
         self.is_rtx = module.__name__ == RTX
@@ -37,13 +40,13 @@ class Library:
             raise EngineError(f"{library.name} is too old: 10.3 is the least (JetPack 6.1)")
         return library
 
-    def build(self, onnx: bytes, for_this_gpu: bool) -> bytes:
+    def build(self, graph: Path, for_this_gpu: bool) -> bytes:
         """A plan of a graph, in the precisions that the graph states."""
         api = self.api
         builder = api.Builder(self.logger)
         network = builder.create_network(1 << int(api.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
         parser = api.OnnxParser(network, self.logger)
-        if not parser.parse(onnx):
+        if not parser.parse_from_file(str(graph)):
             cause = " ".join(str(parser.get_error(0)).split())
             raise EngineError(f"{self.name} cannot read the model: {cause}")
         config = builder.create_builder_config()

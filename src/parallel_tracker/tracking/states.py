@@ -1,0 +1,94 @@
+"""A target's state machine. Every change of state is in this file.
+
+| From | To | When |
+|---|---|---|
+| TRACKING | TRACKING | A match reaches `keep`, or `regain` after a dropout or a jump in time |
+| TRACKING | COASTING | No match does |
+| COASTING | TRACKING | A match reaches `regain` |
+| Either | LOST | The target has been unseen for `COAST_S`, or the view is a new one |
+| LOST | TRACKING | A match has held for `CONFIRMATIONS` frames in a row |
+"""
+
+from __future__ import annotations
+
+from statistics import fmean
+
+from parallel_tracker.model.calibration import Thresholds
+from parallel_tracker.result import State
+from parallel_tracker.tracking.clock import Clock
+
+# How long a prediction is worth following: long enough to pass a tree or a pole.
+COAST_S = 1.0
+# One good frame can be chance, so a lost target must be matched in this many in a row.
+CONFIRMATIONS = 3
+# A lookalike that stays just short of confirmation is dropped after this many frames, so that it
+# does not hold up the search.
+MAX_HOLD_FRAMES = 5
+
+
+class StateMachine:
+    """Decides a target's state from each frame's stamp and the confidence of its best match."""
+
+    def __init__(self, thresholds: Thresholds, stamp: float | None) -> None:
+        self.state = State.TRACKING
+        self.clock = Clock(stamp)
+        self.recoveries = 0
+        """How often the target has gone from LOST back to TRACKING."""
+        self._thresholds = thresholds
+        self._held: list[float] = []
+
+    @property
+    def has_gap(self) -> bool:
+        """Whether this frame does not simply follow one in which the target was seen."""
+        return self.clock.unseen_s > 0 or self.clock.has_jumped
+
+    @property
+    def is_confirming(self) -> bool:
+        """Whether a lost target's latest match is good enough to look at again."""
+        return bool(self._held)
+
+    def begin_frame(self, stamp: float | None, is_new_view: bool = False) -> None:
+        """Call this and then `judge`, once for each frame."""
+        unseen_before = self.clock.unseen_s
+        self.clock.tick(stamp)
+        if is_new_view or self.clock.unseen_s > unseen_before:
+            # Frames on either side of a dropout are not in a row.
+            self._held.clear()
+        if is_new_view or self.clock.unseen_s > COAST_S:
+            self.state = State.LOST
+
+    def judge(self, confidence: float, is_near: bool = True, least_return: float = 0.0) -> State:
+        """The frame's state, given its best match. A frame without one has a confidence of 0.
+
+        `is_near` says whether the match is near where the target was last seen. `least_return`
+        raises the confidence that ends LOST.
+        """
+        if self.state is State.LOST:
+            is_seen = self._confirms(confidence, is_near, least_return)
+            self.recoveries += is_seen
+        else:
+            needed = self._thresholds.regain if self.has_gap else self._thresholds.keep
+            is_seen = confidence >= needed and confidence > 0
+        if is_seen:
+            self.clock.see()
+            self.state = State.TRACKING
+        else:
+            self.clock.miss()
+            is_lost = self.state is State.LOST or self.clock.unseen_s > COAST_S
+            self.state = State.LOST if is_lost else State.COASTING
+        return self.state
+
+    def _confirms(self, confidence: float, is_near: bool, least_return: float) -> bool:
+        thresholds, held = self._thresholds, self._held
+        worth_holding = thresholds.hold if held else thresholds.second_look
+        needed = max(thresholds.near_return if is_near else thresholds.far_return, least_return)
+        held.append(confidence)
+        latest = held[-CONFIRMATIONS:]
+        is_confirmed = (
+            len(latest) == CONFIRMATIONS
+            and min(latest) >= thresholds.hold
+            and fmean(latest) >= needed
+        )
+        if is_confirmed or confidence < worth_holding or len(held) >= MAX_HOLD_FRAMES:
+            held.clear()
+        return is_confirmed
