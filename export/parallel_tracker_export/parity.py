@@ -78,10 +78,10 @@ class Parity:
         errors = np.abs(np.subtract(*pair))
         boxes = (np.array([Box.from_corners(*row[:4]) for row in each]) for each in pair)
         calibrated = model.calibration.confidence
-        scores = ([calibrated(score) for score in each[:, SCORE_COLUMN].tolist()] for each in pair)
+        ours, theirs = (list(map(calibrated, each[:, SCORE_COLUMN].tolist())) for each in pair)
         worst = Disagreement(
             float(errors[:, :SCORE_COLUMN].max()),
-            float(np.abs(np.subtract(*scores)).max()),
+            float(np.abs(np.subtract(ours, theirs)).max()),
             float(np.linalg.norm(errors[:, SCORE_COLUMN + 1 :], axis=1).max()),
             float(overlaps(*boxes).mean()),
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from threading import Thread
 from typing import Any
 
@@ -30,7 +31,7 @@ class EngineKeeper:
         model = Model.load(settings["model"])
         head = parts_of(settings["mode"]).head_of(model)
         wanted = self._name, model, head, settings["search_size"], settings["threads"]
-        self._open_cpu = lambda: OnnxRuntimeEngine(*wanted[1:])
+        self._open_cpu = partial(OnnxRuntimeEngine, *wanted[1:])
         self._failures = 0
         self._coming: Future[Engine] | None = None
         try:

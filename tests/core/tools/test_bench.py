@@ -16,7 +16,7 @@ def test_each_case_is_timed_by_stage_in_the_state_that_it_names(tmp_path: Path) 
         for interface in ("python", "cli")
         for state in ("tracking", "searching")
     ]
-    assert set(ours[0]["stages"]) == {"crop", "network", "template", "rest"}
+    assert set(ours[0]["stages"]) == {"network", "template", "rest"}
     assert "TrackerMIL" in [row["engine"] for row in rows]
     assert all(0 < row["median_ms"] <= row["p99_ms"] for row in rows)
 
