@@ -49,6 +49,9 @@ class Box(NamedTuple):
         shared = width * height
         return shared / (self.width * self.height + other.width * other.height - shared)
 
+    def moved_to(self, centre: tuple[float, float]) -> Box:
+        return Box.from_centre(*centre, self.width, self.height)
+
     def shifted(self, right: float, down: float) -> Box:
         return Box(self.x + right, self.y + down, self.width, self.height)
 

@@ -8,6 +8,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,8 @@ from parallel_tracker.tools.evaluation.peers import NANO, installed_peers
 from parallel_tracker.tools.evaluation.report import PLOT_FILES, Report, table
 from parallel_tracker.tools.evaluation.runs import OURS, Entrant, run_all
 from parallel_tracker.tools.evaluation.saved import result_folders, saved_boxes, saved_file
+from parallel_tracker.tools.trials import report as trials_report
+from parallel_tracker.tools.trials.scoring import run_trials
 
 Passes = Iterator[tuple[str, Sequence, NDArray[np.float64]]]
 
@@ -36,6 +39,7 @@ Passes = Iterator[tuple[str, Sequence, NDArray[np.float64]]]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("dataset", type=Path, metavar="DATASET", help="a published set, or folders like one's")
+    add("--trials", action="store_true", help="stage cover, pans and a reticle on the footage")
     add("--results", type=Path, action="append", metavar="DIR", help="score these; do not track")
     add("--json", type=Path, metavar="FILE", help="also write the scores here")
     add("--plots", type=Path, metavar="DIR", help="draw success.png and precision.png here")
@@ -48,6 +52,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.trials:
+        _trials(arguments)
+        return
     if arguments.plots:
         with needs_extra("plots"):
             from parallel_tracker.tools.evaluation.plots import draw_plots
@@ -92,12 +99,8 @@ def _tracked(arguments: argparse.Namespace, sequences: list[Sequence]) -> Passes
         for name in ([OURS, *peers] if arguments.save else [])
         for each in sequences
     }
-    inputs = [file for each in sequences for file in (each.labels, *each.footage())]
-    _check_outputs(arguments, list(saved.values()), inputs)
-    # Making a tracker here builds its engine once, so that each process finds it in the cache.
-    settings, engine = tracker_settings(arguments), make_tracker(arguments).engine
-    settings["engine"] = engine.name if arguments.engine == AUTO else arguments.engine
-    entrants = [Entrant(OURS, settings)]
+    _check_outputs(arguments, list(saved.values()), _inputs(sequences))
+    entrants = [Entrant(OURS, _settings_for_workers(arguments))]
     for name in peers:
         entrants.append(Entrant(name, {"nano_weights": arguments.nano}))
 
@@ -110,6 +113,31 @@ def _tracked(arguments: argparse.Namespace, sequences: list[Sequence]) -> Passes
             file.parent.mkdir(parents=True, exist_ok=True)
             np.savetxt(file, rows[:, :4], "%.3f", delimiter=",")
         yield name, sequence, rows
+
+
+def _trials(arguments: argparse.Namespace) -> None:
+    for option in ("results", "plots", "save", "peers", "nano"):
+        if getattr(arguments, option):
+            raise SettingError(f"--trials runs this tracker alone, and takes no --{option}")
+    sequences = find_sequences(arguments.dataset)
+    _check_outputs(arguments, [], _inputs(sequences))
+    runs = run_trials(sequences, _settings_for_workers(arguments), arguments.jobs)
+    progress = tqdm(runs, total=len(sequences), unit=" sequences", leave=False, disable=None)
+    report = trials_report.summary({sequence.name: figures for sequence, figures in progress})
+    print(*trials_report.lines(report), sep="\n")
+    if arguments.json:
+        arguments.json.write_text(json.dumps(report, indent=2) + "\n")
+
+
+def _settings_for_workers(arguments: argparse.Namespace) -> dict[str, Any]:
+    # Making a tracker here builds its engine once, so that each process finds it in the cache.
+    settings, engine = tracker_settings(arguments), make_tracker(arguments).engine
+    settings["engine"] = engine.name if arguments.engine == AUTO else arguments.engine
+    return settings
+
+
+def _inputs(sequences: list[Sequence]) -> list[Path]:
+    return [file for each in sequences for file in (each.labels, *each.footage())]
 
 
 def _check_outputs(arguments: argparse.Namespace, saved: list[Path], inputs: list[Path]) -> None:

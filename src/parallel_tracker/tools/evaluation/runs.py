@@ -7,7 +7,7 @@ import signal
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from multiprocessing import active_children, get_context
 from pathlib import Path
@@ -44,10 +44,7 @@ def run_all(
     passes = [(entrant, sequence) for entrant in entrants for sequence in sequences]
     # This also finds missing footage before any work is done.
     files = [_remembered_at(*each) for each in passes]
-    others = set(active_children())
-    # A forked process would inherit CUDA's and OpenCV's threads in a state that they cannot use.
-    pool = ProcessPoolExecutor(jobs, get_context("spawn"), initializer=_start_worker)
-    try:
+    with worker_pool(jobs) as pool:
         known = list(map(_recall, files))
         coming = {
             n: pool.submit(_run, *passes[n], files[n])
@@ -56,6 +53,16 @@ def run_all(
         }
         for index, ((entrant, sequence), rows) in enumerate(zip(passes, known, strict=True)):
             yield entrant.name, sequence, coming[index].result() if rows is None else rows
+
+
+@contextmanager
+def worker_pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
+    """Processes that end with the block, whatever they are doing."""
+    others = set(active_children())
+    # A forked process would inherit CUDA's and OpenCV's threads in a state that they cannot use.
+    pool = ProcessPoolExecutor(jobs, get_context("spawn"), initializer=_start_worker)
+    try:
+        yield pool
     except BrokenProcessPool:
         raise TrackerError("a process died, perhaps for lack of memory: lower --jobs") from None
     finally:

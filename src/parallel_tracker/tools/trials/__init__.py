@@ -1,0 +1,1 @@
+"""Trials of what goes wrong in flight, staged on any labelled footage."""
