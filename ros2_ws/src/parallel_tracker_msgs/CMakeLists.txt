@@ -7,7 +7,10 @@ find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Target.msg
+  msg/TargetEvent.msg
   msg/TrackedBox.msg
+  msg/TrackedBoxes.msg
+  srv/RemoveTarget.srv
   srv/SetTarget.srv
   DEPENDENCIES std_msgs
 )

@@ -10,14 +10,18 @@ DIAGNOSTICS = "/diagnostics"
 
 # The rest are under the node's name.
 BBOX = "bbox"
+BOXES = "boxes"
 BEARING = "bearing"
 DETECTIONS = "detections"
 DEBUG_IMAGE = "debug_image"
 TARGET = "target"
 SET_TARGET = "set_target"
+ADD_TARGET = "add_target"
+REMOVE_TARGET = "remove_target"
 CLEAR_TARGET = "clear_target"
 TARGET_ACCEPTED = "target_accepted"
 TARGET_CLEARED = "target_cleared"
+TARGET_EVENTS = "target_events"
 # The header of every image that the node is done with, tracked or refused.
 FRAME_DONE = "frame_done"
 
