@@ -17,8 +17,8 @@ class FrameError(TrackerError, ValueError):
     """An image cannot be tracked in."""
 
 
-class CalibrationError(TrackerError, ValueError):
-    """A camera's calibration gives no line of sight for a pixel."""
+class LensError(TrackerError, ValueError):
+    """What is known of a camera's lens gives no line of sight for a pixel."""
 
 
 class SettingError(TrackerError, ValueError):
@@ -39,6 +39,10 @@ class EngineError(TrackerError):
 
 class SourceError(TrackerError):
     """A video, image folder, bag or box file cannot be read."""
+
+
+class OutputError(TrackerError):
+    """A result cannot be written, for example because the disk is full."""
 
 
 @contextmanager

@@ -22,7 +22,7 @@ SAMPLED_LINES = 64
 BAND_EDGES = np.linspace(0.005, 0.995, 49)
 # A band may count as this many times as wide as a narrow one (the lower quartile of the widths).
 # That leaves an ordinary scene nearly linear, and closes the gap to a fire or to the cold sky.
-MAX_BAND_RATIO = 6
+MAX_BAND_RATIO = 3
 # The range is never narrower than this many counts, so a flat scene's noise does not fill it.
 MIN_RANGE = 32
 # OpenCV's look-up is twice as fast as NumPy's.

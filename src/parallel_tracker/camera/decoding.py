@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -45,6 +46,17 @@ def decode_message(message: Any) -> Image:
 def decode_compressed(data: Any, name: str) -> Image:
     """The pixels of a JPEG, PNG or other image file's bytes."""
     return _view_file(data, name)[:, :]
+
+
+def is_image_file(path: Path) -> bool:
+    """Whether a file starts as one that `decode_compressed` reads, whatever its name."""
+    try:
+        with PIL.Image.open(path, formats=_FILE_FORMATS):
+            return True
+    except PIL.Image.DecompressionBombError:
+        return True
+    except (OSError, ValueError):
+        return False
 
 
 def _mosaic_of(compressed_format: str) -> str | None:

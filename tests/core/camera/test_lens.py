@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from parallel_tracker.camera.lens import is_calibrated, ray_from_fov, ray_from_info
-from parallel_tracker.errors import CalibrationError
+from parallel_tracker.errors import LensError
 
 FOCAL, CENTRE = np.array([900.0, 910.0]), np.array([955.0, 548.0])
 MODELS = {
@@ -72,6 +72,12 @@ def test_a_rectified_image_goes_by_the_projection_matrix() -> None:
     assert ray == pytest.approx((math.sqrt(0.5), 0, math.sqrt(0.5)))
 
 
+@pytest.mark.parametrize("centre", [(1100, 600), (760, 540), (960, 670)])
+def test_a_lens_that_is_somewhat_off_centre_is_believed(centre: tuple[int, int]) -> None:
+    info = camera_info(k=[900, 0, centre[0] - 0.5, 0, 900, centre[1] - 0.5, 0, 0, 1])
+    assert ray_from_info(centre, (1920, 1080), info) == (0, 0, 1)
+
+
 def test_a_field_of_view_stands_in_for_a_calibration() -> None:
     assert not is_calibrated(camera_info(k=[0.0] * 9))
     assert ray_from_fov((640, 180), (640, 360), 60) == pytest.approx((0.5, 0, math.sqrt(0.75)))
@@ -84,8 +90,15 @@ def test_a_field_of_view_stands_in_for_a_calibration() -> None:
         (camera_info("double_sphere", d=[0.1, 0.5]), "distortion model 'double_sphere'"),
         (camera_info("plumb_bob", d=[-2.0, 0, 0, 0, 0]), "outside the area"),
         (camera_info(k=[1.0, 0, math.nan, 0, 1, 0, 0, 0, 1]), "not finite"),
+        *(
+            (camera_info(k=[900 * n, 0, 960 * n, 0, 900 * n, 540 * n, 0, 0, 1]), "principal point")
+            for n in (1 / 1920, 0.5, 2 / 3, 0.8, 1.25, 2, 6)
+        ),
+        (camera_info(k=[900, 0, 540, 0, 900, 960, 0, 0, 1]), "principal point"),
+        (camera_info(k=[4.5, 0, 960, 0, 4.5, 540, 0, 0, 1]), "focal length, 4.5 px"),
+        (camera_info(roi=(100, 0, 1920, 1080)), "region of interest"),
     ],
 )
 def test_no_ray_is_better_than_a_wrong_one(info: SimpleNamespace, cause: str) -> None:
-    with pytest.raises(CalibrationError, match=cause):
+    with pytest.raises(LensError, match=cause):
         ray_from_info((10, 10), (1920, 1080), info)

@@ -11,9 +11,10 @@ import pytest
 from mcap.writer import CompressionType
 from mcap.writer import Writer as McapWriter
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
 
 from parallel_tracker.errors import FrameError, SourceError
-from parallel_tracker.io.sources import read_source
+from parallel_tracker.io.sources import read_source, readable_frames
 from parallel_tracker.io.sources.bag import COMPRESSED_TYPE, RAW_TYPE, VIDEO_TYPES
 from parallel_tracker.io.writers.bag import message_types
 
@@ -103,7 +104,7 @@ def test_a_clock_that_was_set_back_costs_nothing(tmp_path: Path) -> None:
     for part, start in enumerate((50, 0)):
         with Writer(tmp_path / f"{part}", version=8) as writer:
             writer.write(
-                writer.add_connection("/image", RAW_TYPE, typestore=STORE), start * 10**9, image(0)
+                writer.add_connection("/image", RAW_TYPE, typestore=STORE), start * 10**9, image(1)
             )
         next(writer.path.glob("*.db3")).rename(tmp_path / f"flight_{part}.db3")
     assert indices(tmp_path) == [0, -50]
@@ -146,3 +147,73 @@ def test_h264_is_named_whatever_its_type(tmp_path: Path) -> None:
         write_mcap(tmp_path / "flight.mcap", {"/video": (kind, [data])})
         with pytest.raises((SourceError, FrameError), match=r"is H\.264 or H\.265 video"):
             next(read_source(tmp_path)).decode()
+
+
+@pytest.mark.parametrize("encoding", ["unknown", "", "protobuf", "jsonschema"])
+@pytest.mark.parametrize("is_indexed", [True, False])
+def test_a_foreign_schema_in_an_mcap_costs_nothing(
+    encoding: str, is_indexed: bool, tmp_path: Path
+) -> None:
+    with (tmp_path / "flight.mcap").open("wb") as stream:
+        writer = McapWriter(stream, use_chunking=is_indexed)
+        writer.start()
+        for topic, wire, schema in (
+            ("/status", "json", writer.register_schema("Status", encoding, b"\xff")),
+            ("/schemaless", "json", 0),
+            ("/as_json", "json", writer.register_schema(RAW_TYPE, "jsonschema", b"{}")),
+            ("/image", "cdr", writer.register_schema(RAW_TYPE, encoding, b"")),
+        ):
+            data = image(0) if wire == "cdr" else b"{}"
+            writer.add_message(writer.register_channel(topic, wire, schema), 0, data, 0)
+        writer.finish()
+    assert indices(tmp_path) == [0]
+
+
+def test_a_foreign_schema_in_sqlite_costs_nothing(tmp_path: Path) -> None:
+    with Writer(tmp_path / "bag", version=8) as writer:
+        writer.add_connection("/other", "std_msgs/msg/Bool", typestore=STORE)
+        writer.write(writer.add_connection("/image", RAW_TYPE, typestore=STORE), 0, image(0))
+    with closing(sqlite3.connect(tmp_path / "bag/bag.db3", isolation_level=None)) as database:
+        database.execute("UPDATE message_definitions SET encoding = 'unknown' WHERE id = 1")
+        database.execute("UPDATE topics SET offered_qos_profiles = '- {odd' WHERE id = 1")
+    assert indices(tmp_path / "bag") == [0]
+
+
+@pytest.mark.parametrize("cut", [0, 20])
+def test_ros1_messages_in_an_mcap(cut: int, tmp_path: Path) -> None:
+    store, file = get_typestore(Stores.ROS1_NOETIC), tmp_path / "flight.mcap"
+    with file.open("wb") as stream:
+        writer = McapWriter(stream)
+        writer.start("ros1")
+        schema = writer.register_schema("sensor_msgs/Image", "ros1msg", b"")
+        channel = writer.register_channel("camera", "ros1", schema)
+        for index in (1, 2, 3):
+            head = store.types["std_msgs/msg/Header"](index, header(index).stamp, "optical")
+            message = store.types[RAW_TYPE](head, SIDE, SIDE, "bgr8", 0, 3 * SIDE, noise(index))
+            data = bytes(store.serialize_ros1(message, RAW_TYPE))
+            writer.add_message(channel, index, data[: 30 if index == 2 else None], index)
+        writer.finish()
+        stream.truncate(stream.tell() - cut)
+    frames = dict(readable_frames(read_source(file), print))
+    assert list(frames) == [0, 2]
+    assert (frames[2].stamp, frames[2].image.tobytes()) == (3, noise(3).tobytes())
+
+
+@pytest.mark.parametrize(
+    ("stamps", "expected"),
+    [
+        ([0, 0, 0, 0], [100, 101, 102, 103]),
+        ([7, 7, 7, 7], [7, 8, 9, 10]),
+        ([0, 51, 0, 54], [50, 51, 52, 54]),
+        ([0, 1, 2, 3], [0, 1, 2, 3]),
+        ([7, 7, 9, 9], [7, 7, 9, 9]),
+    ],
+)
+def test_the_bags_times_stand_in_for_useless_stamps(
+    stamps: list[int], expected: list[int], tmp_path: Path
+) -> None:
+    with Writer(tmp_path / "bag", version=8) as writer:
+        connection = writer.add_connection("/image", RAW_TYPE, typestore=STORE)
+        for second, stamp in enumerate(stamps, 100):
+            writer.write(connection, second * 10**9, image(stamp))
+    assert [record.stamp_ns / 1e9 for record in read_source(tmp_path / "bag")] == expected

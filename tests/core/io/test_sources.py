@@ -5,6 +5,7 @@ from pathlib import Path
 from threading import Thread
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -14,7 +15,6 @@ from parallel_tracker.io.sources import read_source, readable_frames
 from tests.recordings import (
     KINDS,
     raw_fields,
-    set_display_matrix,
     shared_data,
     write_raw_bag,
     write_video,
@@ -60,11 +60,38 @@ def test_stray_files_in_an_image_folder_are_ignored(
     assert len([record.decode() for record in read_source(folder)]) == 24
 
 
-def test_a_rotated_video_is_upright(frames: list[Frame], tmp_path: Path) -> None:
-    write_video(tmp_path / "12:30 turned.mp4", frames[:2])
-    set_display_matrix(tmp_path / "12:30 turned.mp4", 0, -1, 1, 0)
-    image = next(read_source(tmp_path / "12:30 turned.mp4")).decode()
-    assert np.abs(image.astype(int) - np.rot90(frames[0].image)).mean() < 3
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["0.0", "0.05", "0.1", "0.25", "0.5", "1", "1.125", "10.0"],
+        ["t_1700000000.95", "t_1700000001.0", "t_1700000001.25", "t_1700000001.3"],
+        ["1.1", "1.2", "1.10", "2.1"],
+        ["17.33333333", "17.100000000", "17.133333333", "18.0"],
+        ["12.30.9", "12.30.10", "12.31.0"],
+        ["frame2", "Frame10", "frame11"],
+    ],
+)
+@pytest.mark.parametrize("suffix", [".png", ""])
+def test_images_play_in_the_order_of_their_numbers(
+    names: list[str], suffix: str, tmp_path: Path
+) -> None:
+    for index, name in enumerate(names):
+        data = cv2.imencode(".png", np.full((2, 2), index, np.uint8))[1]
+        (tmp_path / f"{name}{suffix}").write_bytes(data.tobytes())
+    assert [each.decode()[0, 0, 0] for each in read_source(tmp_path)] == list(range(len(names)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "pattern"), [("mcap", "*.mcap"), ("sqlite3", "*.db3"), ("ros1", "")]
+)
+@pytest.mark.parametrize("name", ["flight", "flight.mp4", "flight.MCAP", "a#1?%20.bag"])
+def test_a_bag_is_known_by_its_content(
+    kind: str, pattern: str, name: str, recordings: dict[str, Path], tmp_path: Path
+) -> None:
+    shutil.copy(
+        next(recordings[kind].glob(pattern)) if pattern else recordings[kind], tmp_path / name
+    )
+    assert len(list(read_source(tmp_path / name))) == len(list(read_source(tmp_path))) == 24
 
 
 def test_tags_that_are_not_utf8_do_not_matter(recordings: dict[str, Path], tmp_path: Path) -> None:
@@ -85,7 +112,7 @@ def test_a_damaged_video_packet_costs_one_frame(
     warnings: list[str] = []
     frames = readable_frames(read_source(tmp_path / "damaged.mp4"), warnings.append)
     assert [index for index, _ in frames] == [*range(10), *range(11, 24)]
-    assert len(warnings) == 1
+    assert [line[:16] for line in warnings] == ["skipped frame 10"]
 
 
 def test_several_topics_are_listed(frames: list[Frame], tmp_path: Path) -> None:
@@ -119,7 +146,9 @@ def test_a_stream_plays_and_a_failure_leaves_out_its_password(
         with pytest.raises(
             SourceError, match=r"cannot read http://127.0.0.1:\d+/gone.ts as a video"
         ):
-            next(read_source(f"{url}/gone.ts"))
+            next(read_source(f"{url}/gone.ts?password=secret"))
+        with pytest.raises(SourceError, match=r"^http://127.0.0.1:\d+/live.ts has no images from"):
+            next(read_source(f"{url}/live.ts?token={'secret' * 60}", start=9))
         server.shutdown()
     assert stamps == pytest.approx([frame.stamp_ns for frame in frames[:6]], abs=1000)
 

@@ -1,15 +1,11 @@
 import csv
 import json
 import shutil
-import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from rosbags.highlevel import AnyReader
 
 from parallel_tracker import Box
 from parallel_tracker.camera.frames import Frame
@@ -172,22 +168,12 @@ def test_without_a_box_or_a_display_track_says_what_to_give(
     assert "give --box" in error_line("track", recordings["video"])
 
 
-def test_ctrl_c_keeps_what_was_done(recordings: dict[str, Path], box: Box, tmp_path: Path) -> None:
-    (tmp_path / "long").mkdir()
-    for index in range(5000):
-        (tmp_path / "long" / f"{index}.png").symlink_to(recordings["folder"] / "frame0.png")
-    outputs = [f"--video={tmp_path / 'out.mp4'}", f"--bag={tmp_path / 'bag'}"]
-    command = [sys.executable, "-m", "parallel_tracker", "track", tmp_path / "long", f"--box={box}"]
-    # A shell starts a background job with SIGINT ignored, and its children inherit that.
-    heeding = ["env", "--default-signal=INT", *command, *outputs]
-    with subprocess.Popen(heeding, stdout=subprocess.PIPE, text=True) as process:
-        rows = [process.stdout.readline() for _ in range(12)]
-        process.send_signal(signal.SIGINT)
-        rows = rows[1:] + process.stdout.readlines()
-    assert process.returncode == 130
-    with AnyReader([tmp_path / "bag"]) as bag:
-        boxes = [bag.deserialize(data, each.msgtype) for each, _, data in bag.messages()]
-    assert boxes[5].x == pytest.approx(float(rows[5].split(",")[2]), abs=1e-3)
-    for count in (len(boxes), len(list(read_source(tmp_path / "out.mp4")))):
-        assert len(rows) - 1 <= count <= len(rows) < 5000
-    assert "needs a new folder" in error_line(*command[3:], *outputs)
+def test_nano_runs_whichever_peers_are_named(dataset: Path, tmp_path: Path) -> None:
+    if not hasattr(cv2, "TrackerNano_create"):
+        pytest.skip("this OpenCV has no TrackerNano")
+    for name in ("backbone.onnx", "head.onnx"):
+        (tmp_path / name).write_text("not a network")
+    # That the weights are refused shows that the peer was started.
+    command = ["evaluate", dataset / "clip", "--peers", "--nano", tmp_path, "--jobs=1"]
+    with pytest.raises(SystemExit, match="OpenCV cannot load its tracker's weights"):
+        run(*command)

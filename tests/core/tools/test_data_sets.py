@@ -65,6 +65,41 @@ def test_lasot(tmp_path: Path) -> None:
     assert (only.name, seen(only)) == ("cat-1", ([1, 2, 3], 30, [False, True, True]))
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"annos/cat-1.txt": THREE_BOXES, "annos/absent/cat-1.txt": "0\n1\n0\n"},
+        {
+            "cat/cat-1/groundtruth.txt": THREE_BOXES,
+            "cat/cat-1/full_occlusion.txt": "0,1,0",
+            "cat/cat-1/out_of_view.txt": "0,0,0",
+        },
+    ],
+)
+def test_lasot_is_scored_as_its_toolkit_does(files: dict[str, str], tmp_path: Path) -> None:
+    lay_out(tmp_path / "set", files)
+    lay_out(tmp_path / "results", {"cat-1.txt": 2 * THREE_BOXES})
+    options = [f"--results={tmp_path / 'results'}", f"--json={tmp_path / 'scores.json'}"]
+    main(["evaluate", str(tmp_path / "set"), *options])
+    scores = json.loads((tmp_path / "scores.json").read_text())
+    figures = [scores[name] for name in ("auc", "precision", "normalised_precision")]
+    assert figures == pytest.approx([100 * 40 / 63, 200 / 3, 200 / 3])
+
+
+def test_vot(tmp_path: Path) -> None:
+    files = {"ball/groundtruth.txt": "3,1,5,3,3,5,1,3\n" * 3, "ball/color": 3, "list.txt": "ball"}
+    (only,) = lay_out(tmp_path, files).values()
+    assert (seen(only)[0], only.boxes.tolist()) == ([1, 2, 3], [[1, 1, 4, 4]] * 3)
+
+
+def test_a_sequences_video_is_known_by_its_content(
+    recordings: dict[str, Path], tmp_path: Path
+) -> None:
+    (only,) = lay_out(tmp_path, {"groundtruth.txt": 8 * THREE_BOXES, "notes": "none"}).values()
+    (tmp_path / "flight.lrv").symlink_to(recordings["video"])
+    assert len(list(only.frames())) == 24
+
+
 def test_otb_and_dtb70(tmp_path: Path) -> None:
     labels = [
         "David/{}.txt",

@@ -1,11 +1,8 @@
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from parallel_tracker.errors import SourceError
-from parallel_tracker.tools.evaluation.box_files import read_boxes
 from parallel_tracker.tools.evaluation.metrics import overlaps, score_sequence
 from parallel_tracker.tools.evaluation.trust import measure_trust
 
@@ -29,40 +26,11 @@ def test_overlap_is_symmetric_and_bounded() -> None:
     assert overlaps(first, first) == pytest.approx(1)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "1,2,3.5,4\nNaN,NaN,NaN,NaN\n",
-        "\ufeff1\t2\t3.5\t4\r\nnan\tnan\tnan\tnan\r\n\r\n",
-        "1 2  3.5 4 \n  \nNaN NaN NaN NaN",
-        '"1";"2";"3.5";"4"\nNaN;NaN;NaN;NaN\n;;;\n',
-        "Flight 7 boxes\n\nleft;top;wide;high\n1;2;3,5;4\nNaN;NaN;NaN;NaN\n",
-        "# frame id,x (px),y (px),w,h,score\n0,1,2,3.5,4,1\n1,nan,nan,nan,nan,0\n",
-        "# x y w h\n1 2 3.5 4\nnan nan nan nan\n",
-        "id,x,y,w,h\n0,1,2,3.5,4\n1,,,,\n",
-        "frame,stamp,x,y,w,h,state\n0,0.0,1,2,3.5,4,TRACKING\n1,0.1,nan,nan,nan,nan,LOST\n",
-    ],
-)
-def test_box_files_as_people_save_them(text: str, tmp_path: Path) -> None:
-    (tmp_path / "boxes.txt").write_bytes(text.encode())
-    np.testing.assert_array_equal(read_boxes(tmp_path / "boxes.txt"), [[1, 2, 3.5, 4], ABSENT])
-
-
-def test_empty_cells_between_boxes_are_an_absent_target(tmp_path: Path) -> None:
-    (tmp_path / "boxes.csv").write_text("x,y,w,h\n1,2,3,4\n,,,\n1,2,3,4\n,,,\n")
-    assert np.isnan(read_boxes(tmp_path / "boxes.csv")[:, 0]).tolist() == [False, True, False]
-
-
-def test_corners_are_not_taken_for_a_size(tmp_path: Path) -> None:
-    (tmp_path / "boxes.csv").write_text("x1,y1,x2,y2\n1,2,3,4\n")
-    with pytest.raises(SourceError, match="holds corners"):
-        read_boxes(tmp_path / "boxes.csv")
-
-
-def test_a_bad_line_is_named(tmp_path: Path) -> None:
-    (tmp_path / "boxes.txt").write_text("1,2,3,4\n1,2,3\n")
-    with pytest.raises(SourceError, match="line 2: expected x,y,w,h, found '1,2,3'"):
-        read_boxes(tmp_path / "boxes.txt")
+def test_lasots_rules_worked_by_hand() -> None:
+    truth = np.array([[5, 5, 30, 30], [5, 5, 30, 30], [0, 5, 30, 30], [5, 5, 30, 30]], float)
+    score = score_sequence(truth, truth, lasot_hidden=np.array([False, True, False, False]))
+    # The hidden frame counts for nothing, and the one at the image's edge only for precision.
+    assert list(score.figures().values()) == pytest.approx([100 * 40 / 84, 75, 75])
 
 
 def test_trust_worked_by_hand() -> None:

@@ -1,17 +1,18 @@
 import os
 from pathlib import Path
 
+import cv2
 import pytest
 from parallel_tracker_msgs.msg import TrackedBox
 from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CompressedImage, Image, Joy
 
 from parallel_tracker import Box
 from parallel_tracker.camera.frames import Frame
 from parallel_tracker.camera.pixel_formats import FORMATS
 from parallel_tracker.tools.generated.flight import GeneratedFlight
 from parallel_tracker_ros import transport
-from parallel_tracker_ros.messages import box_of
+from parallel_tracker_ros.messages import box_of, byte_array
 from tests.ros.station import Station, as_encoded, as_message, tracker_node
 
 
@@ -44,6 +45,21 @@ def test_a_camera_that_restarts_with_another_reliability_is_heard_in_1080p(
             station.destroy_publisher(camera)
 
 
+@pytest.mark.parametrize("topic", ["/camera/image_compressed", "/camera/image/compressed"])
+def test_a_topic_is_read_by_its_type_whatever_its_name(
+    topic: str, station: Station, frames: list[Frame], box: Box
+) -> None:
+    with tracker_node(f"image:={topic}", initial_bbox=box):
+        # The node subscribes before there is a publisher to say which type is right.
+        station.wait(lambda: station.count_subscribers(topic))
+        message = as_message(frames[0])
+        if not topic.endswith("/compressed"):
+            jpeg = byte_array(cv2.imencode(".jpg", frames[0].image)[1].tobytes())
+            message = CompressedImage(header=message.header, format="jpeg", data=jpeg)
+        camera = station.create_publisher(type(message), topic, 1)
+        assert station.show(camera, message).state == TrackedBox.TRACKING
+
+
 def test_silence_is_explained_in_diagnostics_and_once_in_the_log(
     station: Station, tmp_path: Path
 ) -> None:
@@ -61,7 +77,7 @@ def test_silence_is_explained_in_diagnostics_and_once_in_the_log(
 
 @pytest.mark.parametrize(
     ("kind", "cause"),
-    [(CompressedImage, "it carries sensor_msgs/msg/CompressedImage"), (Image, "the host's IPC")],
+    [(Joy, "it carries sensor_msgs/msg/Joy"), (Image, "the host's IPC")],
 )
 def test_a_publisher_that_is_not_heard_is_explained(
     kind: type, cause: str, station: Station

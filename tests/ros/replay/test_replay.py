@@ -40,7 +40,7 @@ def test_lockstep_gives_exactly_the_trackers_boxes(
 def test_refused_frames_and_repeated_stamps_do_not_hang_lockstep(
     frames: list[Frame], box: Box, tmp_path: Path, capfd: pytest.CaptureFixture[str]
 ) -> None:
-    images = [raw_fields(frame, stamp_ns=0) for frame in frames[:10]]
+    images = [raw_fields(frame, stamp_ns=5) for frame in frames[:10]]
     images[2]["encoding"] = images[3]["encoding"] = "32FC1"
     images[9]["data"] = images[9]["data"][:100]
     assert_replay_matches_tracker(write_raw_bag(tmp_path / "bag", images), box, count=7)
@@ -93,6 +93,8 @@ def test_the_demo_takes_the_users_footage(
     options = [f"--source={recordings['video']}", f"--box={box}", f"--output={tmp_path}"]
     with running("demo", options) as demo:
         assert demo.wait(TIMEOUT_S) == 0
+    with running("demo", options) as demo:
+        assert demo.wait(TIMEOUT_S) == 1
     assert len(list(read_source(tmp_path / "demo.mp4"))) == 24
 
 

@@ -4,8 +4,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from parallel_tracker.errors import SourceError
-from parallel_tracker.tools.evaluation.box_files import read_boxes, read_flags
-from parallel_tracker.tools.evaluation.layouts import GROUND_TRUTH, sequence_folders
+from parallel_tracker.tools.evaluation.box_files import read_boxes
+from parallel_tracker.tools.evaluation.dataset import Sequence
+from parallel_tracker.tools.evaluation.layouts import (
+    GOT10K_COVER,
+    GROUND_TRUTH,
+    LASOT_FLAGS,
+    lasot_sequences,
+    read_sequences,
+    sequence_folders,
+)
 from parallel_tracker_training.data.clips import Clip, clip_of_images, clip_of_sequence
 from parallel_tracker_training.data.stills import StillObject, read_stills
 
@@ -46,35 +54,26 @@ def read_sets(root: Path) -> Sets:
 
 
 def _got10k(root: Path) -> list[Clip]:
-    """`train/NAME/`, whose `cover.label` is 0 where nothing of the target shows."""
-    clips = []
-    for cover in sorted([*root.glob("train/*/cover.label"), *root.glob("*/cover.label")]):
-        folder = cover.parent
-        boxes = read_boxes(folder / GROUND_TRUTH)
-        hidden = read_flags(folder / "absence.label", len(boxes)) | ~read_flags(cover, len(boxes))
-        clips.append(clip_of_images(folder, boxes, hidden))
-    return clips
+    """`train/NAME/`, or the same folders directly in `root`."""
+    covers = sorted([*root.glob(f"train/*/{GOT10K_COVER}"), *root.glob(f"*/{GOT10K_COVER}")])
+    return [_clip(each) for cover in covers for each in read_sequences(cover.parent)]
 
 
 def _lasot(root: Path) -> list[Clip]:
     """`CLASS/CLASS-N/img/`. Its test sequences lie among the others, so the list is needed."""
-    if not any(root.glob("*/*/full_occlusion.txt")):
+    if not any(root.glob(f"*/*/{LASOT_FLAGS[0]}")):
         return []
     if not (root / LASOT_TRAINING_SET).is_file():
         raise SourceError(
             f"LaSOT in {root} lacks {LASOT_TRAINING_SET}, which keeps its test sequences out of "
             "training: put the list from LaSOT's site there"
         )
-    clips = []
-    for name in (root / LASOT_TRAINING_SET).read_text(encoding="utf-8-sig").split():
-        folder = root / name.rpartition("-")[0] / name
-        boxes = read_boxes(folder / GROUND_TRUTH)
-        covered, outside = (
-            read_flags(folder / file, len(boxes))
-            for file in ("full_occlusion.txt", "out_of_view.txt")
-        )
-        clips.append(clip_of_images(folder / "img", boxes, covered | outside))
-    return clips
+    return [_clip(each) for each in lasot_sequences(root, LASOT_TRAINING_SET)]
+
+
+def _clip(sequence: Sequence) -> Clip:
+    hidden = False if sequence.hidden is None else sequence.hidden
+    return clip_of_images(sequence.place, sequence.boxes, hidden)
 
 
 def _trackingnet(root: Path) -> list[Clip]:

@@ -33,7 +33,7 @@ EVENT_QOS = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def is_rectified(image_topic: str) -> bool:
-    """By image_proc's name for images whose distortion is already removed."""
+    """Whether the distortion is already removed. Only image_proc's name for the topic says so."""
     return "image_rect" in image_topic
 
 

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from parallel_tracker.camera.frames import Frame
 from parallel_tracker.errors import FrameError, SourceError, needs_extra
+from parallel_tracker.io.sources.addresses import is_address, without_secrets
 from parallel_tracker.io.sources.device import read_device
-from parallel_tracker.io.sources.folder import IMAGE_SUFFIXES, read_folder, visible_files
+from parallel_tracker.io.sources.file_kinds import files_of_bag
+from parallel_tracker.io.sources.file_kinds import source_files as source_files
+from parallel_tracker.io.sources.folder import read_folder
 from parallel_tracker.io.sources.record import Record, SideTopics
 from parallel_tracker.io.sources.video import read_video
 
-BAG_SUFFIXES = {".bag", ".db3", ".mcap", ".zstd"}
+# Skipped frames that follow one another for the same cause are reported together, up to this many.
+FRAMES_PER_REPORT = 100
 
 
 def read_source(
@@ -32,7 +37,7 @@ def read_source(
         if start and record.time_ns / 1e9 < start:
             before_start.update(record.preceded_by)
             continue
-        if empty:  # The newest of each side topic still holds.
+        if empty:  # Each side topic's last message from before the start still applies.
             record = record._replace(preceded_by=(*before_start.items(), *record.preceded_by))
         if (start, end) != (0, math.inf):
             record = record._replace(total=None)
@@ -40,7 +45,7 @@ def read_source(
         yield record
     if empty:
         span = "" if (start, end) == (0, math.inf) else f" from {start:g} s to {end:g} s"
-        raise SourceError(f"{path} has no images{span}")
+        raise SourceError(f"{without_secrets(path)} has no images{span}")
 
 
 def readable_frames(
@@ -50,39 +55,48 @@ def readable_frames(
 
     A damaged first frame is an error, because the user's box belongs to it.
     """
-    for index, record in enumerate(records):
-        try:
-            yield index, record.frame()
-        except FrameError as error:
-            if index == 0:
-                raise
-            report(f"skipped frame {index}: {error}")
+    skipped: list[int] = []
+    cause = ""
 
+    def report_skipped() -> None:
+        if skipped:
+            first, last = skipped[0], skipped[-1]
+            which = f"frame {first}" if first == last else f"frames {first} to {last}"
+            report(f"skipped {which}: {cause}")
+            skipped.clear()
 
-def source_files(source: Path | str) -> list[Path]:
-    """The files that a recording consists of."""
-    path = Path(source)
-    if not path.is_dir():
-        return [path]
-    return [*visible_files(path, IMAGE_SUFFIXES | BAG_SUFFIXES), path / "metadata.yaml"]
+    try:
+        for index, record in enumerate(records):
+            try:
+                frame = record.frame()
+            except FrameError as error:
+                if index == 0:
+                    raise
+                if str(error) != cause or len(skipped) == FRAMES_PER_REPORT:
+                    report_skipped()
+                cause = str(error)
+                skipped.append(index)
+            else:
+                report_skipped()
+                yield index, frame
+    finally:
+        report_skipped()
 
 
 def _open(source: Path | str, topic: str | None, side: SideTopics | None) -> Iterator[Record]:
     path, text = Path(source), str(source)
-    files = visible_files(path, BAG_SUFFIXES) if path.is_dir() else [path]
-    if files and files[0].suffix in BAG_SUFFIXES and path.exists():
+    if is_address(source):
+        return read_video(text)
+    if not os.access(path, os.F_OK):
+        if text.isdecimal():
+            return read_device(int(text))
+        raise SourceError(f"source {without_secrets(source)} does not exist")
+    if files := files_of_bag(path):
         with needs_extra("bags"):
             from parallel_tracker.io.sources.bag import read_bag
-        # A player leaves an unpacked copy beside a compressed file.
-        return read_bag(path, [f for f in files if f.with_suffix("") not in files], topic, side)
-    if topic and path.exists():
+        return read_bag(path, files, topic, side)
+    if topic:
         raise SourceError(f"{path} is not a bag, so it has no topic {topic}")
     if path.is_char_device():
         return read_device(text)
-    if path.exists():
-        return read_folder(path) if path.is_dir() else read_video(path)
-    if "://" in text:
-        return read_video(text)
-    if text.isdecimal():
-        return read_device(int(text))
-    raise SourceError(f"source {path} does not exist")
+    return read_folder(path) if path.is_dir() else read_video(path)

@@ -10,10 +10,12 @@ from typing import Any
 from rosbags.serde import SerdeError
 
 from parallel_tracker.camera.decoding import NEEDS_STILLS, decode_message
-from parallel_tracker.camera.frames import Image, stamp_ns
-from parallel_tracker.errors import FrameError, SourceError
-from parallel_tracker.io.sources.bag_files import TYPES, open_storage, unpacked
-from parallel_tracker.io.sources.record import Record, SideTopics
+from parallel_tracker.camera.frames import stamp_ns
+from parallel_tracker.errors import SourceError
+from parallel_tracker.io.sources.bag_files import open_storage, unpacked
+from parallel_tracker.io.sources.bag_stamps import with_usable_times
+from parallel_tracker.io.sources.bag_storage import TYPES
+from parallel_tracker.io.sources.record import Record, SideTopics, unreadable
 
 RAW_TYPE = "sensor_msgs/msg/Image"
 COMPRESSED_TYPE = "sensor_msgs/msg/CompressedImage"
@@ -27,14 +29,17 @@ def read_bag(
 
     `files` are the bag's storage files in order. They hold all that `metadata.yaml` does.
     """
-    origin, preceding = None, []
-    for name, kind, time_ns, data in _messages(path, files, topic, side_topics):
+    return with_usable_times(_records(_messages(path, files, topic, side_topics)))
+
+
+def _records(messages: Iterator[tuple[str, str | None, int, bytes]]) -> Iterator[Record]:
+    preceding = []
+    for name, kind, time_ns, data in messages:
         if kind is None:
             preceding.append((name, data))
-            continue
-        origin = time_ns if origin is None else origin
-        yield _record(time_ns - origin, kind, data)._replace(preceded_by=tuple(preceding))
-        preceding.clear()
+        else:
+            yield _record(time_ns, kind, data)._replace(preceded_by=tuple(preceding))
+            preceding.clear()
 
 
 def _messages(
@@ -50,12 +55,12 @@ def _messages(
                 chosen = chosen or _image_topic(path, types, topic)
                 if chosen not in storage.types:
                     continue
-                others = side_topics(chosen, set(types)) if side_topics else set()
+                others = side_topics(chosen, types) if side_topics else set()
                 for name, time_ns, data in storage.read({chosen, *others}):
                     yield name, types[name] if name == chosen else None, time_ns, unpacked(data)
         except SourceError:
             raise
-        except Exception as error:  # rosbags lets its storage libraries' own errors through.
+        except Exception as error:  # Each storage library has errors of its own.
             cause = " ".join(str(error).split()) or type(error).__name__
             raise SourceError(f"cannot read {file} as a bag: {cause}") from None
     if chosen is None:
@@ -66,13 +71,9 @@ def _record(time_ns: int, kind: str, data: bytes) -> Record:
     try:
         message: Any = TYPES.deserialize_cdr(data, kind)
     except SerdeError:
-        return Record(time_ns, 0, _damaged)
+        return Record(time_ns, 0, partial(unreadable, "the bag's message is damaged"))
     header, raw = message.header, message if kind == RAW_TYPE else None
     return Record(time_ns, stamp_ns(header), partial(decode_message, message), header.frame_id, raw)
-
-
-def _damaged() -> Image:
-    raise FrameError("the bag's message is damaged")
 
 
 def _image_topics(types: dict[str, str]) -> list[str]:
@@ -83,7 +84,7 @@ def _image_topic(path: Path, types: dict[str, str], wanted: str | None) -> str |
     names = _image_topics(types)
     if wanted:
         names = [name for name in names if name.lstrip("/") == wanted.lstrip("/")]
-    # A flight recorded whole has the tracker's own pictures in it too.
+    # A recording of all topics also holds the tracker's debug images.
     names = [name for name in names if "/debug_image" not in name] or names
     if len(names) > 1:
         raise SourceError(f"{path} has several image topics; name one of {', '.join(names)}")

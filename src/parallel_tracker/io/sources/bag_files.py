@@ -1,138 +1,94 @@
-"""One storage file of a bag, in any state that a recorder leaves it in."""
+"""One storage file of a bag, of any format and in any state that a recorder leaves it in.
+
+Only the names of a bag's types are read, never their definitions. So a topic whose definition is
+missing or unknown costs nothing.
+"""
 
 from __future__ import annotations
 
-import logging
 import shutil
 import sqlite3
-import struct
-from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
-from io import BufferedReader, FileIO
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import zstandard
-from mcap.exceptions import EndOfFile, McapError
-from mcap.records import Channel, McapRecord, Message, Schema
-from mcap.stream_reader import StreamReader
-from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_typestore
+from rosbags import rosbag1
 
-# An mcap that was closed ends with these bytes, as it begins.
-MCAP_MAGIC = b"\x89MCAP0\r\n"
-TAIL_BYTES = 2**20
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-# The types that are read are the same in every distribution, so a bag's own are not needed.
-TYPES = get_typestore(Stores.ROS2_HUMBLE)
-
-log = logging.getLogger(__name__)
-
-
-class Storage(NamedTuple):
-    types: dict[str, str]
-    """By topic."""
-    read: Callable[[Collection[str]], Iterator[tuple[str, int, bytes]]]
-    """The topic, time and CDR bytes of each message on some topics."""
+from parallel_tracker.io.sources.bag_storage import Messages, Storage, cdr_of_ros1
+from parallel_tracker.io.sources.file_kinds import BagFormat, bag_format
+from parallel_tracker.io.sources.mcap_files import open_mcap
 
 
 @contextmanager
 def open_storage(file: Path) -> Iterator[Storage]:
     with ExitStack() as stack:
         plain = file
-        if file.suffix == ".zstd":
+        if bag_format(file) is BagFormat.ZSTD:
             plain = Path(stack.enter_context(TemporaryDirectory()), file.stem)
-            with zstandard.open(file) as packed, plain.open("wb") as unpacked:
-                shutil.copyfileobj(packed, unpacked)
-        journal = file.with_name(f"{file.name}-wal")
-        if journal.exists() and journal.stat().st_size:
-            # A power loss leaves the last messages in sqlite's journal, which a copy takes in.
-            plain = Path(stack.enter_context(TemporaryDirectory()), file.name)
-            for each in (file, journal):
-                shutil.copyfile(each, plain.with_name(each.name))
-            with closing(sqlite3.connect(plain)) as database:
-                database.execute("PRAGMA journal_mode=DELETE")
-        if plain.suffix == ".mcap" and _is_cut_off(plain):
-            log.warning("%s was cut off, as by a power loss; reading what it holds", file)
-            yield _salvaged(plain)
+            with zstandard.open(file) as packed, plain.open("wb") as copy:
+                shutil.copyfileobj(packed, copy)
+        kind = bag_format(plain)
+        if kind is BagFormat.MCAP:
+            yield stack.enter_context(open_mcap(plain))
+        elif kind is BagFormat.SQLITE:
+            yield stack.enter_context(_open_sqlite(plain))
+        elif kind is BagFormat.ROS1:
+            yield stack.enter_context(_open_ros1(plain))
+        elif plain.stat().st_size < len(BagFormat.MCAP.value):
+            # The recorder had only just created this file when it was stopped.
+            yield Storage({}, lambda _: iter(()))
         else:
-            reader = rosbag1.Reader(plain) if plain.suffix == ".bag" else rosbag2.Reader(plain)
-            stack.enter_context(reader)
-            types = {each.topic: each.msgtype for each in reader.connections}
-            yield Storage(types, partial(_read, reader))
+            raise ValueError("it is not an mcap, sqlite3 or ROS 1 file")
 
 
 def unpacked(data: bytes) -> bytes:
-    """A message of a bag that was compressed message by message, or of any other."""
-    return (
-        zstandard.ZstdDecompressor().decompressobj().decompress(data)
-        if data[:4] == ZSTD_MAGIC
-        else data
-    )
+    """A message's own bytes, also from a bag that was compressed message by message."""
+    if not data.startswith(BagFormat.ZSTD.value):
+        return data
+    try:
+        return zstandard.ZstdDecompressor().decompressobj().decompress(data)
+    except zstandard.ZstdError:
+        return b""  # It is reported as damaged when it is deserialised.
 
 
-def _read(
-    reader: rosbag1.Reader | rosbag2.Reader, topics: Collection[str]
-) -> Iterator[tuple[str, int, bytes]]:
-    is_ros1 = isinstance(reader, rosbag1.Reader)
-    wanted = [each for each in reader.connections if each.topic in topics]
-    for connection, time_ns, data in reader.messages(wanted):
-        cdr = bytes(TYPES.ros1_to_cdr(data, connection.msgtype)) if is_ros1 else data
-        yield connection.topic, time_ns, cdr
+@contextmanager
+def _open_sqlite(file: Path) -> Iterator[Storage]:
+    with ExitStack() as stack:
+        journal, mode = file.with_name(f"{file.name}-wal"), "immutable=1"
+        if journal.exists() and journal.stat().st_size:
+            # A power loss leaves the last messages in sqlite's journal. Reading them changes the
+            # files, so that is done on a copy.
+            folder = Path(stack.enter_context(TemporaryDirectory()))
+            for each in (file, journal):
+                shutil.copyfile(each, folder / each.name)
+            file, mode = folder / file.name, "mode=rw"
+        address = f"{file.absolute().as_uri()}?{mode}"
+        # Frames are read ahead on another thread, though never on two at once.
+        database = sqlite3.connect(address, uri=True, check_same_thread=False)
+        stack.enter_context(closing(database))
+        rows = database.execute("SELECT id, name, type FROM topics").fetchall()
+
+        def read(topics: Collection[str]) -> Messages:
+            names = {int(number): name for number, name, _ in rows if name in topics}
+            query = (
+                "SELECT topic_id, timestamp, data FROM messages "
+                f"WHERE topic_id IN ({','.join('?' * len(names))}) ORDER BY timestamp"
+            )
+            for number, time_ns, data in database.execute(query, list(names)):
+                yield names[number], time_ns, data
+
+        yield Storage({name: kind for _, name, kind in rows}, read)
 
 
-def _is_cut_off(file: Path) -> bool:
-    with file.open("rb") as stream:
-        start = stream.read(len(MCAP_MAGIC))
-        stream.seek(max(file.stat().st_size - len(MCAP_MAGIC), len(start)))
-        return MCAP_MAGIC.startswith(start) and stream.read() != MCAP_MAGIC
+@contextmanager
+def _open_ros1(file: Path) -> Iterator[Storage]:
+    with rosbag1.Reader(file) as reader:
 
+        def read(topics: Collection[str]) -> Messages:
+            wanted = [each for each in reader.connections if each.topic in topics]
+            for connection, time_ns, data in reader.messages(wanted):
+                yield connection.topic, time_ns, cdr_of_ros1(data, connection.msgtype)
 
-def _salvaged(file: Path) -> Storage:
-    """Without its index, the file is read through once for its topics and once for messages."""
-    schemas, channels = {}, {}
-    for record in _records(file):
-        if isinstance(record, Schema):
-            schemas[record.id] = record.name
-        elif isinstance(record, Channel):
-            channels[record.id] = record
-
-    def read(topics: Collection[str]) -> Iterator[tuple[str, int, bytes]]:
-        for record in _records(file):
-            if isinstance(record, Message) and channels[record.channel_id].topic in topics:
-                yield channels[record.channel_id].topic, record.log_time, record.data
-
-    return Storage(
-        {each.topic: schemas.get(each.schema_id, "") for each in channels.values()}, read
-    )
-
-
-def _records(file: Path) -> Iterator[McapRecord]:
-    with (
-        _Written(file) as stream,
-        suppress(McapError, ValueError, struct.error, zstandard.ZstdError),
-    ):
-        yield from StreamReader(stream, validate_crcs=True).records
-
-
-class _Written(BufferedReader):
-    """Ends with an error, not a short read that mcap would take for a whole message.
-
-    A file system leaves zeros where it had not yet written the data, so those are past the end.
-    """
-
-    def __init__(self, file: Path) -> None:
-        super().__init__(FileIO(file))
-        self._end, tail = file.stat().st_size, b""
-        while self._end and not tail:
-            start = self.seek(max(self._end - TAIL_BYTES, 0))
-            tail = super().read(self._end - start).rstrip(b"\0")
-            self._end = start + len(tail)
-        self.seek(0)
-
-    def read(self, size: int | None = -1) -> bytes:
-        if self.tell() + (size or 0) > self._end:
-            raise EndOfFile
-        return super().read(size)
+        yield Storage({each.topic: each.msgtype for each in reader.connections}, read)

@@ -1,4 +1,4 @@
-"""Decoding takes as long as tracking, so the next frame's is done meanwhile."""
+"""Decodes the next frame while this one is tracked, since the two take about as long."""
 
 from __future__ import annotations
 
@@ -11,8 +11,12 @@ Item = TypeVar("Item")
 
 def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
     """The same items, none of which may be None, each made on another thread."""
-    with ThreadPoolExecutor(max_workers=1) as reader:
+    reader = ThreadPoolExecutor(max_workers=1)
+    try:
         coming = reader.submit(next, items, None)
         while (item := coming.result()) is not None:
             coming = reader.submit(next, items, None)
             yield item
+    finally:
+        # A silent stream must not keep a stopped command from closing its outputs.
+        reader.shutdown(wait=False)

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import av
-import numpy as np
 from av.container import InputContainer
+from av.stream import Disposition
 
-from parallel_tracker.camera.frames import Image
-from parallel_tracker.errors import FrameError, SourceError
-from parallel_tracker.io.sources.record import Record
+from parallel_tracker.errors import SourceError
+from parallel_tracker.io.sources.addresses import without_secrets
+from parallel_tracker.io.sources.display import Display
+from parallel_tracker.io.sources.record import Record, unreadable
+from parallel_tracker.io.sources.timeline import Timeline
 
 # A stream that is silent for this long has failed.
 STREAM_TIMEOUT_S = 10.0
 # RTSP's default, UDP, loses whole frames on a busy link.
-STREAM_OPTIONS = {"rtsp_flags": "prefer_tcp"}
+RTSP_OPTIONS = {"rtsp_flags": "prefer_tcp"}
+# With this flag an AVI is read by its index, so the frames after a damaged part keep their times.
+FILE_OPTIONS = {"fflags": "+sortdts"}
+# FFmpeg would draw any file named .txt or .bin as the screen of a terminal.
+TEXT_FORMATS = ("tty", "bin")
 # Cameras write tags that are not UTF-8. PyAV 19 accepts those by itself and has no such argument.
 _LENIENT_TAGS: dict[str, Any] = (
     {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
@@ -27,47 +32,54 @@ _LENIENT_TAGS: dict[str, Any] = (
 
 
 def read_video(source: Path | str) -> Iterator[Record]:
-    """Text is a stream's URL."""
-    # An absolute path, or FFmpeg would take the "12:" of "12:30.mp4" for a protocol.
-    place = source if isinstance(source, str) else str(source.absolute())
-    # Errors leave out a URL's user and password.
-    path = re.sub(r"//[^/]*@", "//", source) if isinstance(source, str) else str(source)
+    """A `Path` is a file, and text is a stream's address."""
+    is_live = isinstance(source, str)
+    name = without_secrets(source) if is_live else str(source)
     try:
-        with av.open(
-            place, options=STREAM_OPTIONS, timeout=STREAM_TIMEOUT_S, **_LENIENT_TAGS
-        ) as container:
-            if not container.streams.video:
-                raise SourceError(f"{path} has no video stream")
-            stream = container.streams.video[0]
-            origin = None
-            time_ns = 0
-            for index, frame in enumerate(_decode(container, stream)):
-                if frame is not None:
-                    if frame.pts is None or frame.time_base is None:  # A bare H.264 stream.
-                        seconds = index / (stream.guessed_rate or 30)
-                    else:
-                        origin = frame.pts if origin is None else origin
-                        seconds = (frame.pts - origin) * frame.time_base
-                    time_ns = round(seconds * 10**9)
-                yield Record(
-                    time_ns, time_ns, partial(_upright, frame, path), total=stream.frames or None
-                )
+        with _open(source) as container:
+            if (stream := _footage(container)) is None:
+                raise SourceError(f"{name} has no video stream")
+            display = None
+            for seconds, frame in Timeline(container, stream, name, is_live).frames():
+                if frame is None:
+                    decode = partial(unreadable, f"{name} is damaged there")
+                else:
+                    display = display or Display.of(stream, frame)
+                    decode = partial(display.show, frame)
+                time_ns = round(seconds * 10**9)
+                yield Record(time_ns, time_ns, decode, total=stream.frames or None)
     except av.FFmpegError as error:
-        raise SourceError(f"cannot read {path} as a video: {error.strerror}") from None
+        raise SourceError(f"cannot read {name} as a video: {error.strerror}") from None
 
 
-def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame | None]:
-    """None stands for a damaged packet, such as a radio link leaves. The rest still decodes."""
-    for packet in container.demux(stream):
-        try:
-            yield from stream.decode(packet)
-        except av.InvalidDataError:
-            yield None
+def is_video(file: Path) -> bool:
+    """Whether a file holds moving pictures, whatever its name."""
+    try:
+        with _open(file) as container:
+            is_still = container.format.name.endswith(("image2", "_pipe"))
+            return not is_still and _footage(container) is not None
+    except av.FFmpegError:
+        return False
 
 
-def _upright(frame: av.VideoFrame | None, path: str) -> Image:
-    """The picture as a player shows it, which is what users draw their box on."""
-    if frame is None:
-        raise FrameError(f"a frame of {path} is damaged")
-    pixels = frame.to_ndarray(format="bgr24")
-    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+def _open(source: Path | str) -> InputContainer:
+    if isinstance(source, str):
+        place, options = source, RTSP_OPTIONS if source.startswith("rtsp") else {}
+    else:
+        # The path is made absolute, or FFmpeg would take the "12:" of "12:30.mp4" for a protocol.
+        place, options = str(source.absolute()), FILE_OPTIONS
+    container: InputContainer = av.open(
+        place, "r", container_options=options, timeout=STREAM_TIMEOUT_S, **_LENIENT_TAGS
+    )
+    return container
+
+
+def _footage(container: InputContainer) -> av.VideoStream | None:
+    """The stream that a player would show, and never a cover picture or a thumbnail."""
+    if container.format.name in TEXT_FORMATS:
+        return None
+    pictures = Disposition.attached_pic.value | Disposition.timed_thumbnails.value
+    streams = [each for each in container.streams.video if not each.disposition.value & pictures]
+    streams = [each for each in streams if each.frames != 1] or streams
+    best = container.streams.best("video")
+    return next((each for each in streams if each is best), streams[0] if streams else None)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from parallel_tracker.errors import SettingError
+from parallel_tracker.errors import OutputError, SettingError
 
 
 def check_outputs(
@@ -40,6 +41,16 @@ def check_outputs(
             raise SettingError(f"output {same} would overwrite the input {source}")
     if not overwrite and (kept := [file for file in existing.values() if file.stat().st_size]):
         raise SettingError(f"output {kept[0]} exists; give --overwrite to replace it")
+
+
+@contextmanager
+def writing(output: Path | str, *library_errors: type[Exception]) -> Iterator[None]:
+    """Turn a failure to write, such as a full disk, into an error that names the output."""
+    try:
+        yield
+    except (OSError, *library_errors) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise OutputError(f"cannot write {output}: {cause}") from None
 
 
 def _identity(file: Path) -> tuple[int, int]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+import sqlite3
+import time
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -13,20 +16,24 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from parallel_tracker.camera.frames import Frame, image_size
+from parallel_tracker.errors import SettingError
 from parallel_tracker.io.sources.bag import COMPRESSED_TYPE
+from parallel_tracker.io.writers import writing
 from parallel_tracker.result import Result
 
 CAMERA_TOPIC = "/camera/image_raw/compressed"
 BOX_TOPIC, BOX_TYPE = "/tracker/bbox", "parallel_tracker_msgs/msg/TrackedBox"
-# The newest that Humble reads.
+# The newest version of the bag format that Humble reads.
 BAG_VERSION: Final = 8
-# A link to the ROS package's definitions, which a wheel holds as files.
+# In a clone this is a link to the ROS package's definitions. A wheel holds copies of them.
 DEFINITIONS = Path(__file__).with_name("msg")
+SAVE_EVERY_S = 1.0
+_BAG_FILE = re.compile(r"metadata\.yaml(\.tmp)?|.*\.(db3|mcap)(\.zstd|-wal|-shm|-journal)?")
 
 
 @cache
 def message_types() -> Typestore:
-    """ROS's and the project's."""
+    """ROS's message types, and the project's own."""
     store = get_typestore(Stores.ROS2_JAZZY)
     for file in DEFINITIONS.glob("*.msg"):
         store.register(
@@ -46,24 +53,58 @@ def write_bag(path: Path, frames: Iterable[Frame]) -> None:
             writer.write(connection, frame.stamp_ns, store.serialize_cdr(message, COMPRESSED_TYPE))
 
 
+def files_to_replace(path: Path) -> list[Path]:
+    """The files of the bag that is at `path` already. A folder with anything else is refused."""
+    # rosbags puts the path into a URI without quoting it, and would write to another place.
+    if re.search("[?#]|%[0-9a-fA-F]{2}", str(path)):
+        raise SettingError(f"a bag's path cannot hold ?, # or a % code, as {path} does")
+    files = sorted(path.iterdir()) if path.is_dir() else []
+    if others := [file for file in files if file.is_dir() or not _BAG_FILE.fullmatch(file.name)]:
+        raise SettingError(f"output {path} holds {others[0].name}, and a bag needs its own folder")
+    return files
+
+
 class BoxBag:
-    """/tracker/bbox in sqlite3, which every distribution plays. The folder must not exist yet."""
+    """Writes /tracker/bbox to a bag in sqlite3, which every distribution plays.
+
+    It replaces a bag that is at `path`, so `check_outputs` comes first.
+    """
 
     def __init__(self, path: Path) -> None:
-        self._writer = Writer(path, version=BAG_VERSION)
-        self._writer.open()
-        self._boxes = self._writer.add_connection(BOX_TOPIC, BOX_TYPE, typestore=message_types())
+        self._path, self._saved_at = path, time.monotonic()
+        with writing(path, sqlite3.Error):
+            for file in files_to_replace(path):
+                file.unlink()
+            if path.is_dir():
+                path = path.resolve()
+                path.rmdir()
+            self._writer = Writer(path, version=BAG_VERSION)
+            self._writer.open()
+            self._boxes = self._writer.add_connection(
+                BOX_TOPIC, BOX_TYPE, typestore=message_types()
+            )
+            self._save()
 
     def write(self, frame: Frame, result: Result) -> None:
         store = message_types()
         kind = store.types[BOX_TYPE]
         state = getattr(kind, result.state.name)
         figures = *result.box, result.confidence, *image_size(frame.image)
-        message = kind(_header(frame), state, 1, *figures)
-        self._writer.write(self._boxes, frame.stamp_ns, store.serialize_cdr(message, BOX_TYPE))
+        data = store.serialize_cdr(kind(_header(frame), state, 1, *figures), BOX_TYPE)
+        with writing(self._path, sqlite3.Error):
+            self._writer.write(self._boxes, frame.stamp_ns, data)
+            if time.monotonic() - self._saved_at >= SAVE_EVERY_S:
+                self._save()
 
     def close(self) -> None:
-        self._writer.close()
+        with writing(self._path, sqlite3.Error):
+            self._writer.close()
+
+    def _save(self) -> None:
+        """rosbags commits only on closing, so a full disk or a crash would cost every message."""
+        storage: Any = self._writer.storage
+        storage.conn.commit()
+        self._saved_at = time.monotonic()
 
 
 def _header(frame: Frame) -> Any:

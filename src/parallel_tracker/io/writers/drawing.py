@@ -15,12 +15,12 @@ STATE_COLOURS = {
     State.LOST: (60, 60, 255),
 }
 IDLE_COLOUR = (255, 255, 255)
-# As a share of the picture's shorter side.
+# The side of a template in a preview, as a share of the picture's shorter side.
 THUMBNAIL_SHARE = 0.18
 
 
 def annotate(image: Picture, result: Result | None, caption: str = "") -> Image:
-    """A copy of the image with the box, state and confidence on it. None is IDLE."""
+    """A copy of the image with the box, state and confidence on it. No result means IDLE."""
     canvas = image[:, :].copy()
     zoom = max(canvas.shape[0] / 720, 0.5)
     colour, state = IDLE_COLOUR, "IDLE"

@@ -2,10 +2,45 @@
 
 from __future__ import annotations
 
+import select
+import sys
+from pathlib import Path
+
 from parallel_tracker.camera.frames import Frame
+from parallel_tracker.io.writers import writing
 from parallel_tracker.result import Result
 
 CSV_HEADER = "frame,stamp,x,y,w,h,confidence,state"
+
+
+class Table:
+    """The CSV of `track`, in a file or on standard output. Each row is flushed at once."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path, self._name = path, path or "standard output"
+        with writing(self._name):
+            self._file = path.open("w") if path else sys.stdout
+            self._is_stream = not self._file.seekable()
+            self._file.write(CSV_HEADER + "\n")
+
+    @property
+    def is_on_terminal(self) -> bool:
+        return self._file.isatty()
+
+    def wait_for_room(self) -> None:
+        """Wait for a slow reader of a pipe, so that the next `write` does not have to."""
+        if self._is_stream:
+            select.select([], [self._file], [])
+
+    def write(self, index: int, frame: Frame, result: Result) -> None:
+        with writing(self._name):
+            self._file.write(csv_row(index, frame, result) + "\n")
+            self._file.flush()
+
+    def close(self) -> None:
+        if self._path:
+            with writing(self._name):
+                self._file.close()
 
 
 def csv_row(index: int, frame: Frame, result: Result) -> str:

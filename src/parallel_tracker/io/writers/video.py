@@ -9,22 +9,38 @@ import av
 
 from parallel_tracker.camera.frames import Frame, image_size
 from parallel_tracker.errors import SettingError
+from parallel_tracker.io.writers import writing
 from parallel_tracker.io.writers.drawing import annotate
 from parallel_tracker.result import Result
 from parallel_tracker.tracking.clock import MAX_PERIOD_S, Clock
 
 SUFFIXES = (".mp4", ".mov", ".mkv")
 TICK_S = Fraction(1, 90000)
+# B-frames would make an MP4 that is written in pieces start two frames late.
+ENCODING = {"preset": "veryfast", "bf": "0"}
+# An MP4 is written in pieces of a second, so that it still plays after a full disk or a crash.
+# Closing it makes it an ordinary one. FFmpeg has done this since 7.1, as in PyAV's wheels.
+MP4_OPTIONS = (
+    {"movflags": "hybrid_fragmented", "frag_duration": "1000000"}
+    if av.library_versions["libavformat"] >= (61, 7)
+    else {}
+)
+
+
+def check_video_name(path: Path) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise SettingError(f"the video's name must end in {', '.join(SUFFIXES)}, not {path}")
 
 
 class AnnotatedVideo:
-    """Plays at the speed of the frames' stamps. The file is made at the first `write`."""
+    """Writes a video that plays at the speed of the stamps. The first `write` makes the file."""
 
     def __init__(self, path: Path, caption: str = "") -> None:
-        if path.suffix.lower() not in SUFFIXES:
-            raise SettingError(f"the video's name must end in {', '.join(SUFFIXES)}, not {path}")
-        self._container = av.open(str(path.absolute()), "w")
-        self._stream = self._container.add_stream("libx264", options={"preset": "veryfast"})
+        check_video_name(path)
+        self._path = path
+        options = {} if path.suffix.lower() == ".mkv" else MP4_OPTIONS
+        self._container = av.open(str(path.absolute()), "w", container_options=options)
+        self._stream = self._container.add_stream("libx264", options=ENCODING)
         self._stream.codec_context.time_base = TICK_S
         self._caption = caption
         self._clock: Clock | None = None
@@ -41,9 +57,10 @@ class AnnotatedVideo:
             self._ticks += max(round(min(self._clock.period, MAX_PERIOD_S) / TICK_S), 1)
         picture = av.VideoFrame.from_ndarray(annotate(frame.image, result, self._caption), "bgr24")
         picture.pts, picture.time_base = self._ticks, TICK_S
-        self._container.mux(self._stream.encode(picture))
+        with writing(self._path, av.FFmpegError):
+            self._container.mux(self._stream.encode(picture))
 
     def close(self) -> None:
-        if self._clock is not None:
-            self._container.mux(self._stream.encode())
-        self._container.close()
+        with writing(self._path, av.FFmpegError), self._container:
+            if self._clock is not None:
+                self._container.mux(self._stream.encode())

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import argparse
 import sys
+import warnings
 from collections.abc import Sequence
 
 import cv2
+from PIL.Image import DecompressionBombWarning
 
+from parallel_tracker.io.sources.addresses import without_secrets
 from parallel_tracker.tools.cli import bench, engine, evaluate, track
 from parallel_tracker.tools.cli.running import report_progress, reported_errors
+from parallel_tracker.tools.cli.stopping import stop_signals
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -25,9 +29,13 @@ def main(argv: Sequence[str] | None = None) -> None:
         # argparse would take a box that starts left of the image, -5,10,40,40, for an option.
         at = words.index("--box")
         words[at : at + 2] = [f"--box={words[at + 1]}"]
-    arguments = parser.parse_args(words)
+    arguments, unknown = parser.parse_known_args(words)
+    if unknown:
+        parser.error(f"unrecognized arguments: {' '.join(map(without_secrets, unknown))}")
+    # Such an image is refused with an error of the project's own.
+    warnings.simplefilter("ignore", DecompressionBombWarning)
     report_progress(parser.prog)
-    # OpenCV's pool spins between jobs, and gains nothing on a crop.
+    # OpenCV's threads keep a core busy between jobs, and a crop is too small to gain from them.
     cv2.setNumThreads(0)
-    with reported_errors(parser.prog):
+    with reported_errors(parser.prog), stop_signals(held=False):
         arguments.run(arguments)

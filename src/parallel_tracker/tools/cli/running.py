@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from parallel_tracker.errors import TrackerError
+from parallel_tracker.tools.cli.stopping import Stopped
 
 
 @contextmanager
@@ -19,6 +20,8 @@ def reported_errors(program: str) -> Iterator[None]:
         yield
     except (TrackerError, OSError) as error:
         sys.exit(f"{program}: error: {error}")
+    except Stopped as stop:
+        sys.exit(128 + stop.number)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
 

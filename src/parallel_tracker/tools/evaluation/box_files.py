@@ -5,50 +5,81 @@ from __future__ import annotations
 import math
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from parallel_tracker.box import Box, parse_box
-from parallel_tracker.errors import BoxError, SourceError
+from parallel_tracker.errors import SourceError
+from parallel_tracker.result import State
+from parallel_tracker.tools.evaluation import cells
 
-_COLUMNS = (("x", "left"), ("y", "top"), ("w", "width"), ("h", "height"))
+_COLUMNS = (
+    ("x", "left", "xmin", "x_min", "x1"),
+    ("y", "top", "ymin", "y_min", "y1"),
+    ("w", "width"),
+    ("h", "height"),
+)
 _CORNERS = {"x2", "xmax", "x_max", "bottom"}
-_NUMBER = re.compile(r"[-+(\[]?(\.?\d.*|nan)", re.IGNORECASE)
+_CENTRE = re.compile(r"cent(er|re)|^(cx|cy|xc|yc)\b")
+_UNSEEN = {state.name for state in State} - {State.TRACKING.name}
+# VOT gives the four corners of a turned rectangle.
+POLYGON_VALUES = 8
+# A rectangle's diagonals cross at their middles. Four corners whose diagonals' middles are further
+# apart than this share of their extent are some other eight numbers.
+MAX_POLYGON_SKEW = 0.2
+
+
+class BoxTable(NamedTuple):
+    """All that a box file says about each frame."""
+
+    boxes: NDArray[np.float64]
+    """[frames, 4], with NaN where the file has no box."""
+    is_guess: NDArray[np.bool_]
+    """Where a `state` column says that the tracker did not see the target."""
+
+
+class _Header(NamedTuple):
+    delimiter: str | None
+    columns: list[int]
+    state: int | None
 
 
 def read_boxes(path: Path) -> NDArray[np.float64]:
-    """Boxes [frames, 4] from lines of x,y,w,h, or from the columns that a header row names so."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except (OSError, UnicodeDecodeError) as error:
-        raise SourceError(f"cannot read boxes from {path}: {error}") from None
+    """Labels [frames, 4]. What a tracker wrote while it did not see the target is no label."""
+    boxes, is_guess = read_table(path)
+    boxes[is_guess] = math.nan
+    return boxes
+
+
+def read_table(path: Path) -> BoxTable:
+    """From lines of x,y,w,h or of four corners, or from the columns that a header row names."""
     # Blank lines are not frames. Had one stood for a frame, the count would not match.
-    rows = [(number, _fields(line)) for number, line in enumerate(lines, 1) if line.strip(" ")]
-    # A spreadsheet pads with rows of empty cells. Between boxes, such a row is pandas' NaN.
-    while rows and not any(rows[-1][1]):
-        rows.pop()
-    columns = None
-    while rows and not columns and _is_heading(rows[0][1]):
-        columns = _named_columns(lines[rows.pop(0)[0] - 1], path)
-    boxes = []
-    for number, fields in rows:
-        try:
-            if any(fields):
-                boxes.append(
-                    parse_box(
-                        [fields[n] or "nan" for n in columns] if columns else filter(None, fields)
-                    )
-                )
-            else:
-                boxes.append(Box(*[math.nan] * 4))
-        except (BoxError, IndexError):
-            raise SourceError(
-                f"{path}, line {number}: expected x,y,w,h, found {lines[number - 1]!r}"
-            ) from None
-    if not boxes:
+    lines = [(n, line) for n, line in enumerate(_text(path).split("\n"), 1) if line.strip(" ")]
+    # A spreadsheet pads the end with rows of empty cells. Between boxes, such a row is pandas' NaN.
+    while lines and not any(_cells(lines[-1][1])):
+        lines.pop()
+    header = None
+    while lines and not header and _is_heading(lines[0][1]):
+        header = _header(lines.pop(0)[1], path)
+    lines = [(n, line) for n, line in lines if not line.startswith("# ")]
+    if not lines:
         raise SourceError(f"{path} holds no boxes")
-    return np.array(boxes)
+
+    rows = [_row(line, header) for _, line in lines]
+    # Only between semicolons can 1.234 be a spreadsheet's way to write 1234.
+    has_comma = any("," in cell for values, _ in rows for cell in values)
+    usual = None if has_comma or ";" in lines[0][1] else "."
+    mark = cells.decimal_mark((cell for values, _ in rows for cell in values), usual)
+    boxes = []
+    for (number, line), (values, _) in zip(lines, rows, strict=True):
+        try:
+            boxes.append(_box([cells.number(cell, mark) for cell in values]))
+        except ValueError as error:
+            raise SourceError(
+                f"{path}, line {number}: expected x,y,w,h, found {line[:200]!r}: {error}"
+            ) from None
+    return BoxTable(np.array(boxes), np.array([state.upper() in _UNSEEN for _, state in rows]))
 
 
 def has_target(boxes: NDArray[np.float64]) -> NDArray[np.bool_]:
@@ -59,33 +90,84 @@ def has_target(boxes: NDArray[np.float64]) -> NDArray[np.bool_]:
 def read_flags(path: Path, frames: int | None = None) -> NDArray[np.bool_]:
     """Numbers between commas or on lines of their own: true where they are not 0."""
     try:
-        flags = np.array(path.read_text(encoding="utf-8-sig").replace(",", " ").split(), int) != 0
-    except (OSError, ValueError) as error:
+        flags = np.array(_text(path).replace(",", " ").split(), int) != 0
+    except ValueError as error:
         raise SourceError(f"cannot read {path}: {error}") from None
     if frames not in (None, len(flags)):
         raise SourceError(f"{path} has {len(flags)} values but its sequence has {frames} boxes")
     return np.asarray(flags)
 
 
-def _fields(line: str) -> list[str]:
-    line = line.replace('"', "").strip(" ")
-    # Between semicolons or tabs, a comma is a decimal one.
-    if len(fields := re.split(r"[;\t]", line)) >= len(_COLUMNS):
-        return [field.strip(" ,").replace(",", ".") for field in fields]
-    return re.split(r"\s*[,;]\s*|\s+", line)
+def _text(path: Path) -> str:
+    try:
+        # Only titles and notes can hold more than ASCII, and those are not used.
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise SourceError(f"cannot read {path}: {error.strerror}") from None
+    if "\0" in text:
+        raise SourceError(f"{path} is not UTF-8 text; save it as UTF-8")
+    return text
 
 
-def _is_heading(fields: list[str]) -> bool:
-    """A title or a header row: it has no box, and is not a box cut short."""
-    numbers = [bool(_NUMBER.fullmatch(field)) for field in fields if field]
-    return sum(numbers) < len(_COLUMNS) and not (numbers and all(numbers))
+def _cells(line: str) -> list[str]:
+    return cells.split(line, cells.delimiter_of(line, len(_COLUMNS)))
 
 
-def _named_columns(header: str, path: Path) -> list[int] | None:
-    """By the first word of each title, so that "x (px)" and NumPy's "# x" are x."""
-    titles = re.split(r"[,;\t]" if re.search(r"[,;\t]", header) else r" +", header.strip("#% "))
-    words = [[*re.findall(r"\w+", title.lower()), ""][0] for title in titles]
-    if _CORNERS & set(words):
-        raise SourceError(f"{path} holds corners ({header}), and a box is x,y,w,h")
-    columns = [index for names in _COLUMNS for index, word in enumerate(words) if word in names]
-    return columns if len(columns) == len(_COLUMNS) else None
+def _is_heading(line: str) -> bool:
+    """Whether a line above the first box is a title or a header row, and not a faulty box."""
+    values = [cells.is_value(cell) for cell in _cells(line) if cell]
+    words = values.count(False)
+    if values and values[0]:
+        return words > sum(values)
+    return words != 1 or sum(values) < len(_COLUMNS) - 1 or line.startswith("# ")
+
+
+def _header(line: str, path: Path) -> _Header | None:
+    """Columns go by the first word of their title, so that "x (px)" and NumPy's "# x" are x."""
+    delimiter = cells.delimiter_of(line, len(_COLUMNS))
+    titles = cells.split(line.lstrip("#% ").lower(), delimiter)
+    words = [
+        "centre" if _CENTRE.search(title) else [*re.findall(r"\w+", title), ""][0]
+        for title in titles
+    ]
+    state = words.index("state") if "state" in words else None
+    for wanted in (_COLUMNS, [(f"{axis}{n}",) for n in "1234" for axis in "xy"]):
+        columns = [next((words.index(n) for n in names if n in words), -1) for names in wanted]
+        if min(columns) >= 0:
+            return _Header(delimiter, columns, state)
+    if len(words) >= len(_COLUMNS) and _CORNERS & set(words):
+        raise SourceError(f"{path} holds corners ({line}), and a box is x,y,w,h")
+    if words.count("centre") > 1:
+        raise SourceError(f"{path} holds centres ({line}), and a box's x,y is its top-left corner")
+    return None
+
+
+def _row(line: str, header: _Header | None) -> tuple[list[str], str]:
+    """The cells of the box, and the state."""
+    found = _cells(line)
+    if header is None:
+        # Empty cells round the box are a spreadsheet's margin, unless the box needs them.
+        filled = [cell for cell in found if cell]
+        is_partial = len(filled) < len(_COLUMNS) <= len(found)
+        return ([*filled, *[""] * len(_COLUMNS)][: len(_COLUMNS)] if is_partial else filled), ""
+    if header.delimiter and header.delimiter in line:
+        found = cells.split(line, header.delimiter)
+    if max(header.columns) >= len(found):
+        return [], ""
+    has_state = header.state is not None and header.state < len(found)
+    return [found[n] for n in header.columns], found[header.state or 0] if has_state else ""
+
+
+def _box(values: list[float]) -> list[float]:
+    """A polygon becomes the box that encloses it, as in VOT's toolkit."""
+    if len(values) not in (len(_COLUMNS), POLYGON_VALUES):
+        raise ValueError("it has too few values or too many")
+    if any(map(math.isnan, values)):
+        return [math.nan] * len(_COLUMNS)
+    if len(values) == len(_COLUMNS):
+        return values
+    corners = np.reshape(values, (4, 2))
+    low, size = corners.min(0), np.ptp(corners, axis=0)
+    if (np.abs(corners[::2].mean(0) - corners[1::2].mean(0)) > MAX_POLYGON_SKEW * size).any():
+        raise ValueError("eight numbers must be a rectangle's corners, in order round it")
+    return [*low, *size]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +18,16 @@ from parallel_tracker.tools.evaluation.dataset import VIDEO_SUFFIXES, Sequence
 GROUND_TRUTH = "groundtruth.txt"
 # OTB numbers the files of a video that has two targets.
 LABEL_PATTERNS = (GROUND_TRUTH, "groundtruth_rect.txt", "groundtruth_rect.[0-9].txt")
-# LaSOT's and GOT-10k's: a flag per frame that is 1 where the target cannot be seen.
-ABSENCE_FILES = ("full_occlusion.txt", "out_of_view.txt", "absence.label")
+# A flag per frame that is 1 where the target cannot be seen.
+LASOT_FLAGS = ("full_occlusion.txt", "out_of_view.txt")
+GOT10K_ABSENCE = "absence.label"
+# How much of the target shows in each frame, from 0 for nothing.
+GOT10K_COVER = "cover.label"
+# OTB, DTB70 and LaSOT keep the images in the first, and VOT in the second.
+IMAGE_FOLDERS = ("img", "color")
 LASOT_TESTING_SET = "testing_set.txt"
 GOT10K_RATE_HZ = UAV123_SLOW_RATE_HZ = 10
-# These of OTB's are labelled only from this image on, and not to their last.
+# In these OTB sequences the labels start at this image, and may end before the images do.
 OTB_FIRST_IMAGES = {"David": 300, "Diving": 1, "Football1": 1, "Freeman3": 1, "Freeman4": 1}
 LASOT_ATTRIBUTES = (
     *("illumination variation", "partial occlusion", "deformation", "motion blur", "camera motion"),
@@ -38,54 +44,77 @@ def find_sequences(dataset: Path) -> list[Sequence]:
     dataset = dataset.absolute()
     if (dataset / "val" / "list.txt").exists():
         dataset /= "val"
-    sequences = sequence_folders(dataset) or _lasot(dataset) or _annotations(dataset)
+    sequences = (
+        sequence_folders(dataset)
+        or lasot_sequences(dataset, LASOT_TESTING_SET)
+        or _annotations(dataset)
+    )
     if not sequences:
         raise SourceError(
             f"no labels in {dataset}: expected NAME/{GROUND_TRUTH}, NAME.txt, "
-            "or UAV123, LaSOT, OTB, DTB70 or GOT-10k as published"
+            "or UAV123, LaSOT, OTB, DTB70, VOT or GOT-10k as published"
         )
     return [_with_attributes(each, dataset) for each in sequences]
 
 
 def sequence_folders(dataset: Path) -> list[Sequence]:
-    """The one that the folder is, or those of its subfolders: ours, OTB's, DTB70's, GOT-10k's."""
+    """The sequence that the folder is, or else those of its subfolders."""
     subfolders = sorted(each for each in dataset.iterdir() if each.is_dir())
-    return _in_folder(dataset) or [each for folder in subfolders for each in _in_folder(folder)]
+    return read_sequences(dataset) or [each for f in subfolders for each in read_sequences(f)]
 
 
-def _in_folder(folder: Path) -> list[Sequence]:
+def lasot_sequences(dataset: Path, split: str) -> list[Sequence]:
+    """`CLASS/CLASS-N/`: those that the file `split` lists, or all if there is no such file."""
+    folders = sorted(file.parent for file in dataset.glob(f"*/*/{GROUND_TRUTH}"))
+    if folders and (dataset / split).exists():
+        names = set((dataset / split).read_text(encoding="utf-8-sig").split())
+        folders = [folder for folder in folders if folder.name in names]
+    return [each for folder in folders for each in read_sequences(folder)]
+
+
+def read_sequences(folder: Path) -> list[Sequence]:
+    """One for each label file in a folder of ours, OTB, DTB70, VOT, LaSOT or GOT-10k."""
     # OTB's Human4 has a second file that is empty.
     files = [f for each in LABEL_PATTERNS for f in sorted(folder.glob(each)) if f.stat().st_size]
+    place = next(filter(Path.is_dir, map(folder.joinpath, IMAGE_FOLDERS)), folder)
+    is_lasot = any((folder / name).exists() for name in LASOT_FLAGS)
+    has_cover = (folder / GOT10K_COVER).exists()
+    flag_files: tuple[str, ...] = LASOT_FLAGS if is_lasot else ()
+    if has_cover or (folder / GOT10K_ABSENCE).exists():
+        flag_files = (GOT10K_ABSENCE,)
     sequences = []
     for number, file in enumerate(files, 1):
         boxes = read_boxes(file)
-        for flags in filter(Path.exists, map(folder.joinpath, ABSENCE_FILES)):
-            boxes[1:][read_flags(flags, len(boxes))[1:]] = np.nan
-        sequences.append(
-            Sequence(
-                folder.name if len(files) == 1 else f"{folder.name}-{number}",
-                file,
-                boxes,
-                folder / "img" if (folder / "img").is_dir() else folder,
-                None if file.name == GROUND_TRUTH else OTB_FIRST_IMAGES.get(folder.name),
-                GOT10K_RATE_HZ if (folder / "cover.label").exists() else FOLDER_RATE_HZ,
-            )
+        flags = [read_flags(folder / name, len(boxes)) for name in flag_files]
+        if has_cover:
+            flags.append(~read_flags(folder / GOT10K_COVER, len(boxes)))
+        sequence = Sequence(
+            folder.name if len(files) == 1 else f"{folder.name}-{number}",
+            file,
+            boxes,
+            place,
+            None if file.name == GROUND_TRUTH else OTB_FIRST_IMAGES.get(folder.name),
+            GOT10K_RATE_HZ if has_cover else FOLDER_RATE_HZ,
+            is_lasot=is_lasot,
         )
+        sequences.append(_with_hidden(sequence, np.any(flags, axis=0)) if flags else sequence)
     return sequences
 
 
-def _lasot(dataset: Path) -> list[Sequence]:
-    """`CLASS/CLASS-N/`: those of the test list if that is there, and otherwise all."""
-    folders = sorted(file.parent for file in dataset.glob(f"*/*/{GROUND_TRUTH}"))
-    if folders and (dataset / LASOT_TESTING_SET).exists():
-        names = (dataset / LASOT_TESTING_SET).read_text(encoding="utf-8-sig").split()
-        folders = [folder for folder in folders if folder.name in names]
-    return [each for folder in folders for each in _in_folder(folder)]
+def _with_hidden(sequence: Sequence, hidden: Any) -> Sequence:
+    boxes = sequence.boxes.copy()
+    # The first box stays, because the tracker starts from it.
+    boxes[1:][hidden[1:]] = np.nan
+    return replace(sequence, boxes=boxes, hidden=hidden)
 
 
 def _annotations(dataset: Path) -> list[Sequence]:
-    """`NAME.txt` files beside their videos, or UAV123's `anno/SET/` beside `data_seq/SET/`."""
-    places = ("anno/UAV123", "anno/UAV123_10fps", "anno", ".")
+    """A folder of `NAME.txt` files.
+
+    They lie beside their videos, or in UAV123's `anno/SET/` beside `data_seq/SET/`, or in the
+    `annos/` of LaSOT's toolkit beside `absent/`.
+    """
+    places = ("anno/UAV123", "anno/UAV123_10fps", "anno", "annos", ".")
     folder = next(dataset / place for place in places if (dataset / place).is_dir())
     is_slow = folder.name.endswith("10fps")
     rate_hz = UAV123_SLOW_RATE_HZ if is_slow else uav123.FULL_RATE_HZ
@@ -97,7 +126,11 @@ def _annotations(dataset: Path) -> list[Sequence]:
     for file in visible_files(folder, {".txt", ".csv"}):
         flight, first = uav123.locate(file.stem, rate_hz)
         place = videos.get(file.stem, images / flight)
-        sequences.append(Sequence(file.stem, file, read_boxes(file), place, first, rate_hz))
+        sequence = Sequence(file.stem, file, read_boxes(file), place, first, rate_hz)
+        if (absent := folder / "absent" / file.name).exists():
+            hidden = read_flags(absent, len(sequence.boxes))
+            sequence = _with_hidden(replace(sequence, is_lasot=True), hidden)
+        sequences.append(sequence)
     return sequences
 
 

@@ -1,4 +1,4 @@
-"""Scores as the UAV123 toolkit computes them. Other toolkits differ by up to four points."""
+"""Scores as the toolkits of UAV123 and LaSOT compute them. Others differ by up to four points."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ NORMALISED_RADIUS = 0.2
 
 
 class Score(NamedTuple):
-    """In percent of the frames."""
+    """How well boxes match their labels, in percent of the frames."""
 
     success: NDArray[np.float64]
     """With an IoU above each of `OVERLAP_THRESHOLDS`."""
@@ -50,18 +50,29 @@ def overlaps(boxes: NDArray[np.float64], truth: NDArray[np.float64]) -> NDArray[
     return result.clip(max=1)
 
 
-def score_sequence(boxes: NDArray[np.float64], truth: NDArray[np.float64]) -> Score:
-    """A frame with no target is a miss for AUC and a hit for both precisions."""
+def score_sequence(
+    boxes: NDArray[np.float64],
+    truth: NDArray[np.float64],
+    lasot_hidden: NDArray[np.bool_] | None = None,
+) -> Score:
+    """A frame with no target is a miss for AUC and a hit for both precisions.
+
+    With `lasot_hidden`, LaSOT's two further rules apply: those frames are a miss for all three, and
+    a label whose x or y is not positive counts as no target.
+    """
     # The first frame is given, and a frame with no answer repeats the one before.
     boxes = np.vstack([truth[:1], boxes[1:]])
     boxes = boxes[np.maximum.accumulate(has_target(boxes) * np.arange(len(boxes)))]
+    is_shown = np.ones(len(truth), bool) if lasot_hidden is None else ~lasot_hidden
+    if lasot_hidden is not None:
+        truth = np.where(((truth > 0).all(1) & is_shown)[:, None], truth, np.nan)
     present = has_target(truth)[:, None]
     offset = np.where(present, boxes[:, :2] - truth[:, :2] + (boxes[:, 2:] - truth[:, 2:]) / 2, 0)
     relative = offset / np.where(present, truth[:, 2:], 1)
     return Score(
         100 * (overlaps(boxes, truth)[:, None] > OVERLAP_THRESHOLDS).mean(0),
-        100 * (np.hypot(*offset.T)[:, None] <= DISTANCES_PX).mean(0),
-        100 * float((np.hypot(*relative.T) <= NORMALISED_RADIUS).mean()),
+        100 * ((np.hypot(*offset.T)[:, None] <= DISTANCES_PX) & is_shown[:, None]).mean(0),
+        100 * float(((np.hypot(*relative.T) <= NORMALISED_RADIUS) & is_shown).mean()),
     )
 
 

@@ -30,7 +30,8 @@ class Report:
 
     def add(self, sequence: Sequence, rows: NDArray[np.float64]) -> None:
         """`rows` are boxes, and may go on with confidence and whether it said TRACKING."""
-        score = self._sequences[sequence.name] = score_sequence(rows[:, :4], sequence.boxes)
+        hidden = sequence.hidden if sequence.is_lasot else None
+        score = self._sequences[sequence.name] = score_sequence(rows[:, :4], sequence.boxes, hidden)
         for attribute in sequence.attributes:
             self._attributes[attribute].append(score)
         if rows.shape[1] > 4:

@@ -32,6 +32,8 @@ PACKAGE = Path(__file__).parents[2]
 
 
 class Entrant(NamedTuple):
+    """A tracker that takes part in an evaluation."""
+
     name: str
     settings: dict[str, Any]
     """`Tracker`'s keywords for ours, and `installed_peers`' for the rest."""
@@ -40,7 +42,7 @@ class Entrant(NamedTuple):
 def run_all(
     entrants: list[Entrant], sequences: list[Sequence], jobs: int
 ) -> Iterator[tuple[str, Sequence, NDArray[np.float64]]]:
-    """Rows of x, y, w, h for each frame. Ours go on with confidence, and 1 if TRACKING."""
+    """Rows of x, y, w, h for each frame. Ours add the confidence, and 1 if TRACKING."""
     passes = [(entrant, sequence) for entrant in entrants for sequence in sequences]
     # This also finds missing footage before any work is done.
     files = [_remembered_at(*each) for each in passes]
@@ -73,7 +75,7 @@ def worker_pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
 
 
 def _remembered_at(entrant: Entrant, sequence: Sequence) -> Path:
-    """Named after all that decides the boxes, so that a stale pass is never found."""
+    """The cache file of a pass. Its name hashes all that affects the boxes."""
     inputs = sequence.footage()
     if entrant.name == OURS:
         inputs += _model_files(entrant.settings["model"])
@@ -113,7 +115,7 @@ def _run(entrant: Entrant, sequence: Sequence, file: Path) -> NDArray[np.float64
         rows = np.array(list((_ours if entrant.name == OURS else _peers)(entrant, sequence)), float)
     except BoxError as error:
         raise BoxError(f"{sequence.labels}: the first {error}") from None
-    # Without a cache there is only no resuming.
+    # If the cache cannot be written, the run still works. It just cannot be resumed.
     with suppress(OSError), staged(file.parent) as draft:
         draft.mkdir()
         np.save(draft / file.name, rows)

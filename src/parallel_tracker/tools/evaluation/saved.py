@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallel_tracker.errors import SourceError
-from parallel_tracker.tools.evaluation.box_files import read_boxes
+from parallel_tracker.tools.evaluation.box_files import read_table
 from parallel_tracker.tools.evaluation.dataset import Sequence
 
 
 def result_folders(given: list[Path], sequence: Sequence) -> dict[str, Path]:
-    """By tracker. Each given folder is one tracker's, or holds a folder for each of several."""
+    """The folder of each tracker. Each given one is a tracker's, or holds such folders."""
     folders = []
     for folder in given:
         if not folder.is_dir():
@@ -35,7 +35,10 @@ def saved_file(sequence: Sequence, folder: Path) -> Path:
 
 def saved_boxes(sequence: Sequence, folder: Path) -> NDArray[np.float64]:
     path = saved_file(sequence, folder)
-    boxes = read_boxes(path)
+    boxes = read_table(path).boxes
+    if sequence.is_lasot:
+        # Its labels were shortened after results had been published, so its toolkit cuts those too.
+        boxes = boxes[: len(sequence.boxes)]
     if len(boxes) != len(sequence.boxes):
         raise SourceError(
             f"{path} has {len(boxes)} boxes but {sequence.name} has {len(sequence.boxes)} frames"

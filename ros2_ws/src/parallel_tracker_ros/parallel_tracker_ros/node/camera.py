@@ -10,35 +10,45 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from parallel_tracker_ros import topics
 
-IMAGE_TYPES = {Image: "sensor_msgs/msg/Image", CompressedImage: "sensor_msgs/msg/CompressedImage"}
+IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 
 log = logging.getLogger(__name__)
 
 
 class MatchedSubscription:
-    """Reliable while every publisher is, and best effort otherwise.
+    """A subscription that takes the type and the reliability that its publishers offer.
 
-    No fixed choice works: a reliable subscriber hears nothing from a best-effort camera, and a
-    best-effort one loses nearly all large images from a reliable one.
+    It is reliable while every publisher is, and best effort otherwise. No fixed choice works: a
+    reliable subscriber hears nothing from a best-effort camera, and a best-effort one loses nearly
+    all large images from a reliable one.
     """
 
     def __init__(self, node: Node, kind: type, name: str, callback: Callable[[Any], None]) -> None:
+        """`kind` is the type until a publisher offers the other type of image."""
         self._node, self._kind, self._name, self._callback = node, kind, name, callback
         self.topic: str = node.resolve_topic_name(name)
-        self._subscribe(self._wanted())
+        self._subscribe(*self._wanted())
 
     def match(self) -> None:
         """Call this now and then. Humble has no event for a new publisher."""
-        if self._node.count_publishers(self.topic) and (wanted := self._wanted()) != self._qos:
+        if not self._node.count_publishers(self.topic):
+            return
+        kind, qos = self._wanted()
+        if (kind, qos) != (self._kind, self._qos):
             self.close()
-            self._subscribe(wanted)
-            log.info("matched the %s publisher of %s", wanted.reliability.short_key, self.topic)
+            self._subscribe(kind, qos)
+            log.info("matched the %s publisher of %s", qos.reliability.short_key, self.topic)
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
 
-    def _wanted(self) -> QoSProfile:
-        offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(self.topic)]
+    def _wanted(self) -> tuple[type, QoSProfile]:
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        kinds = [
+            IMAGE_TYPES[each.topic_type] for each in publishers if each.topic_type in IMAGE_TYPES
+        ]
+        is_kept = self._kind is CameraInfo or self._kind in kinds or not kinds
+        offers = [each.qos_profile for each in publishers]
         qos = QoSProfile(depth=1)
         if any(offer.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers):
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
@@ -46,30 +56,31 @@ class MatchedSubscription:
         latched = {offer.durability for offer in offers} == {DurabilityPolicy.TRANSIENT_LOCAL}
         if latched and self._kind is CameraInfo:
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
-        return qos
+        return self._kind if is_kept else kinds[0], qos
 
-    def _subscribe(self, qos: QoSProfile) -> None:
-        self._qos = qos
+    def _subscribe(self, kind: type, qos: QoSProfile) -> None:
+        self._kind, self._qos = kind, qos
         self._subscription = self._node.create_subscription(
             self._kind, self._name, self._callback, qos
         )
 
 
 class Camera:
-    """Its images go to `on_image`, and its newest calibration is `info`."""
+    """Listens to a camera. Images go to `on_image`, and the newest calibration is in `info`."""
 
     def __init__(self, node: Node, on_image: Callable[[Any], None]) -> None:
         self._node = node
         self.topic: str = node.resolve_topic_name(topics.IMAGE)
         self.info: CameraInfo | None = None
         self.is_rectified = topics.is_rectified(self.topic)
-        self._kind = CompressedImage if self.topic.endswith(topics.COMPRESSED) else Image
+        # The name is only a first guess, which saves a second subscription in the usual case.
+        kind = CompressedImage if self.topic.endswith(topics.COMPRESSED) else Image
         info = topics.CAMERA_INFO
         if node.resolve_topic_name(info) == node.resolve_topic_name(info, only_expand=True):
             info = topics.sibling(self.topic, info)
         self._subscriptions = [
             MatchedSubscription(node, CameraInfo, info, self._on_info),
-            MatchedSubscription(node, self._kind, topics.IMAGE, on_image),
+            MatchedSubscription(node, kind, topics.IMAGE, on_image),
         ]
 
     def match(self) -> None:
@@ -88,16 +99,15 @@ class Camera:
             others = [
                 name
                 for name, kinds in node.get_topic_names_and_types()
-                if set(kinds) & set(IMAGE_TYPES.values())
+                if set(kinds) & set(IMAGE_TYPES)
                 and node.count_publishers(name)
                 and f"/{topics.DEBUG_IMAGE}" not in name
             ]
             hint = f"set image_topic to one of {', '.join(sorted(others))}" if others else ""
             return f"nothing publishes it; {hint or 'check the camera node and ROS_DOMAIN_ID'}"
-        if IMAGE_TYPES[self._kind] not in offered:
+        if not offered & set(IMAGE_TYPES):
             return (
-                f"it carries {', '.join(sorted(offered))}; the node reads Image, or "
-                f"CompressedImage from a name that ends in {topics.COMPRESSED}"
+                f"it carries {', '.join(sorted(offered))}; the node reads Image or CompressedImage"
             )
         return (
             "its publisher sends none that arrive; the camera has stopped, a container lacks the "

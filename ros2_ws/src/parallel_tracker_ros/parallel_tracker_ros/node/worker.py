@@ -12,7 +12,7 @@ from parallel_tracker.box import Box
 from parallel_tracker.camera.decoding import view_message
 from parallel_tracker.camera.frames import Frame, image_size, stamp_ns
 from parallel_tracker.camera.lens import is_calibrated, ray_from_fov, ray_from_info
-from parallel_tracker.errors import CalibrationError, EngineError, FrameError
+from parallel_tracker.errors import EngineError, FrameError, LensError
 from parallel_tracker.live.engine_keeper import EngineKeeper
 from parallel_tracker.live.faults import Faults
 from parallel_tracker.live.feed import FeedWatch
@@ -136,8 +136,8 @@ class Worker:
             elif parameters["horizontal_fov"]:
                 ray = ray_from_fov(box.centre, size, parameters["horizontal_fov"])
             else:
-                raise CalibrationError("there is no calibrated camera_info, nor a horizontal_fov")
-        except CalibrationError as error:
+                raise LensError("there is no calibrated camera_info, nor a horizontal_fov")
+        except LensError as error:
             if outputs.wants_bearing:
                 faults.report(f"no bearing: {error}")
         else:

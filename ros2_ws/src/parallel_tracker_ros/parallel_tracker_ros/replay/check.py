@@ -11,7 +11,7 @@ from parallel_tracker.camera.frames import image_size
 from parallel_tracker.errors import SettingError, SourceError
 from parallel_tracker.tools.cli.running import at_least
 from parallel_tracker.tools.cli.source_options import add_source_options, open_source
-from parallel_tracker.tools.evaluation.box_files import read_boxes
+from parallel_tracker.tools.evaluation.box_files import read_table
 from parallel_tracker.tools.evaluation.metrics import score_sequence
 from parallel_tracker_ros.messages import box_of
 from parallel_tracker_ros.replay.lockstep import replay
@@ -42,7 +42,11 @@ def main() -> None:
 
 
 def _score(arguments: argparse.Namespace) -> float:
-    expected = read_boxes(arguments.expected)
+    expected, is_guess = read_table(arguments.expected)
+    if is_guess[0]:
+        raise SourceError(
+            f"the first row of {arguments.expected} is not TRACKING, so it is no target"
+        )
     box = visible_target(expected[0], *image_size(next(open_source(arguments)).decode()))
     node_options = []
     if arguments.params_file:
@@ -56,4 +60,5 @@ def _score(arguments: argparse.Namespace) -> float:
         raise SourceError(
             f"{arguments.expected} has {len(expected)} boxes but {len(boxes)} frames were tracked"
         )
-    return score_sequence(boxes, expected).auc
+    # Where the expected run did not see the target, its box is nothing to hold this one to.
+    return score_sequence(boxes[~is_guess], expected[~is_guess]).auc

@@ -10,11 +10,13 @@ from parallel_tracker import Box, Result, TrackerError
 from parallel_tracker.box import parse_target, visible_target
 from parallel_tracker.camera.frames import image_size, stamp_ns
 from parallel_tracker.io.sources import read_source, readable_frames, source_files
+from parallel_tracker.io.sources.addresses import is_address
 from parallel_tracker.io.writers import check_outputs
 from parallel_tracker.io.writers.bag import write_bag
 from parallel_tracker.io.writers.video import AnnotatedVideo
 from parallel_tracker.storage import staged
 from parallel_tracker.tools.cli.running import add_overwrite_option
+from parallel_tracker.tools.cli.stopping import stop_signals
 from parallel_tracker.tools.evaluation.metrics import score_sequence
 from parallel_tracker.tools.generated.flight import FRAME_COUNT, GeneratedFlight
 from parallel_tracker_ros.messages import result_of
@@ -38,6 +40,8 @@ def main() -> None:
         if bool(arguments.source) != bool(arguments.box):
             raise TrackerError("your own footage needs both SOURCE=path and BOX=X,Y,W,H")
         video, bag = arguments.output / "demo.mp4", arguments.output / "generated_flight"
+        if is_address(arguments.source):
+            raise TrackerError("the demo reads its source twice, so that cannot be a stream")
         source = Path(arguments.source).expanduser() if arguments.source else None
         check_outputs(
             [video] if source else [video, *bag.glob("*")],
@@ -82,7 +86,7 @@ def _show(source: Path, box: Box, topic: str, video: Path, caption: str) -> list
             )
     # The node and the player have already reported any frame that is passed over here.
     frames = readable_frames(read_source(source, topic), report=lambda _: None)
-    with closing(AnnotatedVideo(video, caption)) as writer:
-        for (_, frame), result in zip(frames, results, strict=True):
+    with stop_signals(held=True) as stopper, closing(AnnotatedVideo(video, caption)) as writer:
+        for (_, frame), result in stopper.interruptible(zip(frames, results, strict=True)):
             writer.write(frame, result)
     return results

@@ -9,6 +9,7 @@ from parallel_tracker_msgs.msg import TrackedBox
 from rclpy.qos import HistoryPolicy, QoSProfile
 
 from parallel_tracker import Box, TrackerError
+from parallel_tracker.io.sources.addresses import without_secrets
 from parallel_tracker_ros import topics
 from parallel_tracker_ros.replay.polling import PollingNode
 from parallel_tracker_ros.replay.processes import START_TIMEOUT_S, parameter_options, running
@@ -59,4 +60,4 @@ def replay(
                 elif tracker.poll() is not None:
                     raise TrackerError("the tracker node stopped during the replay")
             if player.returncode:
-                raise TrackerError(f"the replay of {source} failed")
+                raise TrackerError(f"the replay of {without_secrets(source)} failed")

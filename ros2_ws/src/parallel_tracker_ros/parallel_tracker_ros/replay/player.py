@@ -35,6 +35,8 @@ LINGER_S = 0.5
 
 
 class Player(PollingNode):
+    """Publishes a recording's images, and repeats the requests that the tracker got in flight."""
+
     def __init__(self, timeout_s: float, targets: str, info_topic: str) -> None:
         super().__init__("replay_player")
         log_to_ros(self)
@@ -71,13 +73,13 @@ class Player(PollingNode):
                 self.get_logger().warning(f"skipped frame {index}: {error}")
                 continue
             if speed and previous_ns is not None:
-                # A late frame delays the rest. Catching up would send a burst.
+                # A late frame delays all that follow, because catching up would send a burst.
                 due = max(due + (record.time_ns - previous_ns) / 1e9 / speed, time.monotonic())
                 time.sleep(max(due - time.monotonic(), 0))
             previous_ns = record.time_ns
             self._last_done = None
             self._images.publish(message)
-            # The first frame is never left to be overtaken, because the initial box is on it.
+            # The initial box is on the first frame, so the tracker must not skip that one.
             if lockstep or (index == 0 and self._has_tracker()):
                 self._wait_until_done(message.header, index)
             played += 1
@@ -94,7 +96,7 @@ class Player(PollingNode):
                 self._call(self._clear_target, Trigger.Request())
 
     def _call(self, client: Any, request: Any) -> None:
-        """The node logs a refusal."""
+        """The answer is not checked, because the node itself logs a refusal."""
         self._wait(client.service_is_ready, client.srv_name)
         self._wait(client.call_async(request).done, client.srv_name)
 

@@ -13,15 +13,19 @@ from parallel_tracker.camera.frames import stamp_ns
 from parallel_tracker.io.sources.record import Record
 from parallel_tracker.live.history import SPAN_NS
 from parallel_tracker_ros import topics
+from parallel_tracker_ros.messages import header_of
 
 TARGET_CHOICES = ("all", "later", "none")
-# A recorder misses a camera's first few images. A target from before that has moved since.
+# A recorder misses a camera's first few images, so a target may be this much older than the first
+# one. An older target has moved too far for its box to hold.
 MAX_HEAD_START_NS = 2 * 10**8
 
 log = logging.getLogger(__name__)
 
 
 class RecordedFlight:
+    """Says which recorded targets and calibrations are due before each image of a replay."""
+
     def __init__(self, tracker: str, targets: str, info_topic: str) -> None:
         """`tracker` is the node's full name. "later" targets are those after the first image."""
         self._tracker, self._targets, self._info_topic = tracker, targets, info_topic
@@ -31,34 +35,55 @@ class RecordedFlight:
         self._first_ns: int | None = None
         self._played_ns: int | None = None
 
-    def choose_topics(self, image_topic: str, names: set[str]) -> set[str]:
+    def choose_topics(self, image_topic: str, types: dict[str, str]) -> set[str]:
         """Those of a bag's topics that are replayed with its images."""
+
+        def named(*kinds: str) -> list[str]:
+            return [name for name, kind in types.items() if kind.rpartition("/")[2] in kinds]
+
         self._is_rectified = topics.is_rectified(image_topic)
-        info = self._info_topic or topics.sibling(image_topic, topics.CAMERA_INFO)
-        self._kinds = {"/" + info.lstrip("/"): CameraInfo}
+        info = (self._info_topic or topics.sibling(image_topic, topics.CAMERA_INFO)).lstrip("/")
+        infos = named("CameraInfo")
+        cameras = [
+            name for name in named("Image", "CompressedImage") if topics.DEBUG_IMAGE not in name
+        ]
+        # The only calibration in a bag of one camera is that camera's, whatever its name.
+        if self._info_topic or not len(infos) == len(cameras) == 1:
+            infos = [name for name in infos if name.lstrip("/") == info]
+        self._kinds = dict.fromkeys(infos, CameraInfo)
         suffix = f"/{topics.TARGET_ACCEPTED}"
-        trackers = [name.removesuffix(suffix) for name in names if name.endswith(suffix)]
+        trackers = [name.removesuffix(suffix) for name in named("Target") if name.endswith(suffix)]
         tracker = trackers[0] if len(trackers) == 1 else self._tracker
         if len(trackers) > 1 and tracker not in trackers:
             log.warning("set namespace to replay the targets of one of %s", ", ".join(trackers))
         if self._targets != "none":
-            self._kinds[tracker + suffix] = Target
-            self._kinds[f"{tracker}/{topics.TARGET_CLEARED}"] = Header
-        return names & set(self._kinds)
+            for name, kind in ((topics.TARGET_ACCEPTED, Target), (topics.TARGET_CLEARED, Header)):
+                if f"{tracker}/{name}" in named(kind.__name__):
+                    self._kinds[f"{tracker}/{name}"] = kind
+        return set(self._kinds)
 
     def before(self, record: Record) -> Iterator[CameraInfo | Target | Header]:
         """What is due ahead of this image. A Header stands for clearing the target."""
         if self._first_ns is None:
             self._first_ns = record.stamp_ns
         for topic, data in record.preceded_by:
-            message = deserialize_message(data, self._kinds[topic])
+            try:
+                message = deserialize_message(data, self._kinds[topic])
+            except RuntimeError:
+                log.warning("passed over a damaged message on %s", topic)
+                continue
             if isinstance(message, CameraInfo):
                 # The replayed topic's name does not tell the node that the distortion is gone.
                 if self._is_rectified and message.p[0] > 0:
                     message.k = message.p.reshape(3, 4)[:, :3].flatten()
                     message.distortion_model, message.d = "", []
                 yield message
-            elif self._is_wanted(_stamp_ns(message) - self._first_ns):
+                continue
+            if _stamp_ns(message) == record.replaced_stamp_ns:
+                # The camera's stamps were useless, so this was picked on the newest image.
+                newest_ns = self._first_ns if self._played_ns is None else self._played_ns
+                _header(message).stamp = header_of(newest_ns, "").stamp
+            if self._is_wanted(_stamp_ns(message) - self._first_ns):
                 self._picks.append(message)
         # A recorder can log a target ahead of the large image that it was drawn on.
         while self._picks and self._played_ns is not None:
@@ -75,4 +100,8 @@ class RecordedFlight:
 
 
 def _stamp_ns(pick: Target | Header) -> int:
-    return stamp_ns(pick.header if isinstance(pick, Target) else pick)
+    return stamp_ns(_header(pick))
+
+
+def _header(pick: Target | Header) -> Header:
+    return pick.header if isinstance(pick, Target) else pick
