@@ -6,6 +6,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -41,7 +42,7 @@ def test_signals_leave_every_output_complete(
         # Again and again, so that some arrive while the outputs are being closed.
         while process.poll() is None:
             process.send_signal(number)
-            os.sched_yield()
+            time.sleep(0.002)
         rows = rows[1:] + process.stdout.readlines()
     assert process.returncode in (128 + number, -number)
     with AnyReader([tmp_path / "bag"]) as bag:

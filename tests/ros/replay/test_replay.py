@@ -176,7 +176,8 @@ def test_replay_check_passes_and_fails_by_its_score(
     capfd: pytest.CaptureFixture[str],
 ) -> None:
     expected, params = tmp_path / "expected.csv", tmp_path / "flight.yaml"
-    np.savetxt(expected, [flight.box(index) for index in range(6, 15)], delimiter=";")
+    rows = [f"{flight.box(index)},TRACKING" for index in range(6, 10)] + ["1,1,9,9,LOST"] * 5
+    expected.write_text("\n".join(["x,y,w,h,state", *rows]))
     params.write_text("/tracker: {ros__parameters: {initial_bbox: [1, 1, 9, 9], autostart: false}}")
     usual = [recordings["mcap"], f"--expected={expected}", "--start=0.2", f"--params-file={params}"]
     for options, code, words in [

@@ -168,7 +168,8 @@ class Timeline:
         container, stream = self._container, self._stream
         tick_s, tolerance_s = float(stream.time_base or 0), 0.9 * float(self._period)
         if self._format == "mpegts":
-            return container.size > 0 and all(container.size % n for n in TRANSPORT_PACKET_BYTES)
+            size = container.size or 0
+            return size > 0 and all(size % n for n in TRANSPORT_PACKET_BYTES)
         if self._format == "avi":
             # FFmpeg shortens an AVI's duration to fit the file's size, but keeps its frame count.
             stated_s = stream.frames * tick_s + tick_s - float(self._period)

@@ -46,9 +46,10 @@ def check_outputs(
 @contextmanager
 def writing(output: Path | str, *library_errors: type[Exception]) -> Iterator[None]:
     """Turn a failure to write, such as a full disk, into an error that names the output."""
+    errors: tuple[type[Exception], ...] = (OSError, *library_errors)
     try:
         yield
-    except (OSError, *library_errors) as error:
+    except errors as error:
         cause = getattr(error, "strerror", None) or error
         raise OutputError(f"cannot write {output}: {cause}") from None
 

@@ -22,6 +22,9 @@ _COLUMNS = (
 )
 _CORNERS = {"x2", "xmax", "x_max", "bottom"}
 _CENTRE = re.compile(r"cent(er|re)|^(cx|cy|xc|yc)\b")
+_UNITS = re.compile(r"\b(px|pixels?|units?)\b", re.IGNORECASE)
+# A comment, or a row that a spreadsheet has added up.
+_REMARK = re.compile(r'# |"?(total|sum|mean|average)"?[,;\t]', re.IGNORECASE)
 _UNSEEN = {state.name for state in State} - {State.TRACKING.name}
 # VOT gives the four corners of a turned rectangle.
 POLYGON_VALUES = 8
@@ -41,6 +44,7 @@ class BoxTable(NamedTuple):
 
 class _Header(NamedTuple):
     delimiter: str | None
+    width: int
     columns: list[int]
     state: int | None
 
@@ -55,14 +59,16 @@ def read_boxes(path: Path) -> NDArray[np.float64]:
 def read_table(path: Path) -> BoxTable:
     """From lines of x,y,w,h or of four corners, or from the columns that a header row names."""
     # Blank lines are not frames. Had one stood for a frame, the count would not match.
-    lines = [(n, line) for n, line in enumerate(_text(path).split("\n"), 1) if line.strip(" ")]
+    lines = cells.numbered_lines(_text(path))
     # A spreadsheet pads the end with rows of empty cells. Between boxes, such a row is pandas' NaN.
     while lines and not any(_cells(lines[-1][1])):
         lines.pop()
     header = None
     while lines and not header and _is_heading(lines[0][1]):
         header = _header(lines.pop(0)[1], path)
-    lines = [(n, line) for n, line in lines if not line.startswith("# ")]
+    if header and lines and _UNITS.search(lines[0][1]) and not re.search(r"\d", lines[0][1]):
+        lines.pop(0)
+    lines = [(n, line) for n, line in lines if not _REMARK.match(line)]
     if not lines:
         raise SourceError(f"{path} holds no boxes")
 
@@ -125,7 +131,9 @@ def _is_heading(line: str) -> bool:
 def _header(line: str, path: Path) -> _Header | None:
     """Columns go by the first word of their title, so that "x (px)" and NumPy's "# x" are x."""
     delimiter = cells.delimiter_of(line, len(_COLUMNS))
-    titles = cells.split(line.lstrip("#% ").lower(), delimiter)
+    titles = cells.split(
+        re.sub(r"(?<=\w) [(\[]\w+[)\]]", "", line.lstrip("#% ").lower()), delimiter
+    )
     words = [
         "centre" if _CENTRE.search(title) else [*re.findall(r"\w+", title), ""][0]
         for title in titles
@@ -134,7 +142,7 @@ def _header(line: str, path: Path) -> _Header | None:
     for wanted in (_COLUMNS, [(f"{axis}{n}",) for n in "1234" for axis in "xy"]):
         columns = [next((words.index(n) for n in names if n in words), -1) for names in wanted]
         if min(columns) >= 0:
-            return _Header(delimiter, columns, state)
+            return _Header(delimiter, len(titles), columns, state)
     if len(words) >= len(_COLUMNS) and _CORNERS & set(words):
         raise SourceError(f"{path} holds corners ({line}), and a box is x,y,w,h")
     if words.count("centre") > 1:
@@ -152,7 +160,12 @@ def _row(line: str, header: _Header | None) -> tuple[list[str], str]:
         return ([*filled, *[""] * len(_COLUMNS)][: len(_COLUMNS)] if is_partial else filled), ""
     if header.delimiter and header.delimiter in line:
         found = cells.split(line, header.delimiter)
-    if max(header.columns) >= len(found):
+    if not found:
+        return [], ""
+    # Extra cells may have pushed the box along, unless they are the words of a note after it.
+    last = max(header.columns)
+    ends_in_note = all(map(cells.is_value, found[: last + 1])) and not cells.is_value(found[-1])
+    if last >= len(found) or (any(found[header.width :]) and not ends_in_note):
         return [], ""
     has_state = header.state is not None and header.state < len(found)
     return [found[n] for n in header.columns], found[header.state or 0] if has_state else ""

@@ -8,10 +8,21 @@ import re
 from collections.abc import Iterable
 
 MISSING = {"", "nan", "n/a", "#n/a", "na", "<na>", "null", "none", "-", "\u2013", "\u2014"}
+_LINE = re.compile(r'(?:(?<![^,;\t\n])"(?:[^"]|"")*"(?![^,;\t\n])|[^\n])*\n?')
 _SPACES = " \u00a0\u202f"
 _VALUE = re.compile(r"[-+\u2212]?[.,]?\d[\d.,e+\-'\s]*|#[a-z/0]+[!?]|-?inf", re.IGNORECASE)
 # A pixel coordinate whose mark may just as well separate its thousands: 1,234 or 1.234.
 _GROUPED = re.compile(r"[-+]?([1-9]|10)[.,]\d{3}")
+
+
+def numbered_lines(text: str) -> list[tuple[int, str]]:
+    """The lines that are not blank. A line break inside a quoted cell becomes a space."""
+    found, number = [], 1
+    for line in _LINE.findall(text):
+        if line.strip(" \n"):
+            found.append((number, line.rstrip("\n").replace("\n", " ")))
+        number += line.count("\n")
+    return found
 
 
 def delimiter_of(line: str, columns: int) -> str | None:
