@@ -15,7 +15,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchContext, LaunchDescription
 
 ARGUMENTS = {
-    "image_topic": ("image", "the camera: Image, or CompressedImage if it ends in /compressed"),
+    "image_topic": ("image", "the camera: a topic of Image or CompressedImage"),
     "camera_info_topic": ("", "its calibration; default: camera_info beside image_topic"),
     "namespace": ("", "of the node"),
     "params_file": ("", "see tracker.yaml"),

@@ -26,7 +26,7 @@ class LazyImage(ABC):
 
     @abstractmethod
     def thumbnail(self, size: tuple[int, int]) -> Image:
-        """See the function of this name."""
+        """The whole image at `size` (width, height), without converting all of its pixels."""
 
 
 Picture: TypeAlias = Image | LazyImage
@@ -41,7 +41,7 @@ class Frame(NamedTuple):
 
     @property
     def stamp(self) -> float:
-        """Seconds."""
+        """The stamp in seconds."""
         return self.stamp_ns / 1e9
 
 

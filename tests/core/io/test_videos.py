@@ -121,14 +121,15 @@ def test_frames_after_damage_keep_their_numbers_and_times(
     suffix: str, codec: str, tmp_path: Path
 ) -> None:
     file = write(tmp_path / f"flight.{suffix}", codec)
-    content = bytearray(file.read_bytes())
-    places = packet_places(file)
-    content[places[12] : places[18]] = bytes(places[18] - places[12])
-    file.write_bytes(content)
-    reports: list[str] = []
-    *_, (index, last) = readable_frames(read_source(file), reports.append)
-    assert (index, number_of(last.image), round(last.stamp * 30)) == (COUNT - 1,) * 3
-    assert reports[0].startswith("skipped frame")
+    whole, places = file.read_bytes(), packet_places(file)
+    for first in range(9, 17):
+        start, stop = places[first], places[first + 5]
+        file.write_bytes(whole[:start] + bytes(stop - start) + whole[stop:])
+        reports: list[str] = []
+        frames = dict(readable_frames(read_source(file), reports.append))
+        assert all(index == round(frame.stamp * 30) for index, frame in frames.items())
+        assert number_of(frames[COUNT - 1].image) == max(frames)
+        assert reports[0].startswith("skipped frame")
 
 
 @pytest.mark.parametrize(

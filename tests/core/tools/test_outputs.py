@@ -70,7 +70,8 @@ def test_a_held_signal_waits_for_the_next_item() -> None:
     ("option", "name", "room"),
     [
         ("bag", "bag", 10**4),
-        ("bag", "bag", 50_000),
+        ("bag", "bag", 80_000),
+        ("video", "a.mp4", 20),
         ("video", "a.mp4", 3 * 10**5),
         ("output", "a.csv", 999),
     ],
@@ -87,9 +88,9 @@ def test_a_full_disk_is_one_line_and_keeps_what_was_written(
     )
     assert (done.returncode, "Traceback" in done.stderr) == (1, False)
     assert f"error: cannot write {output}: " in done.stderr.splitlines()[-1]
-    if option == "video":
+    if option == "video" and room > 20:
         assert len(list(read_source(output))) >= 30
-    elif room == 50_000:
+    elif room == 80_000:
         with closing(sqlite3.connect(output / "bag.db3")) as database:
             assert database.execute("SELECT count(*) FROM messages").fetchone()[0] > 0
 

@@ -7,14 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rosbags.serde import SerdeError
-
 from parallel_tracker.camera.decoding import NEEDS_STILLS, decode_message
 from parallel_tracker.camera.frames import stamp_ns
 from parallel_tracker.errors import SourceError
 from parallel_tracker.io.sources.bag_files import open_storage, unpacked
 from parallel_tracker.io.sources.bag_stamps import with_usable_times
-from parallel_tracker.io.sources.bag_storage import TYPES
+from parallel_tracker.io.sources.bag_storage import DAMAGE_ERRORS, TYPES
 from parallel_tracker.io.sources.record import Record, SideTopics, unreadable
 
 RAW_TYPE = "sensor_msgs/msg/Image"
@@ -70,7 +68,7 @@ def _messages(
 def _record(time_ns: int, kind: str, data: bytes) -> Record:
     try:
         message: Any = TYPES.deserialize_cdr(data, kind)
-    except SerdeError:
+    except DAMAGE_ERRORS:
         return Record(time_ns, 0, partial(unreadable, "the bag's message is damaged"))
     header, raw = message.header, message if kind == RAW_TYPE else None
     return Record(time_ns, stamp_ns(header), partial(decode_message, message), header.frame_id, raw)

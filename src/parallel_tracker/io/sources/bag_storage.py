@@ -11,6 +11,8 @@ from rosbags.typesys import Stores, get_typestore
 
 # The types that are read are the same in every distribution, so a bag's own are not needed.
 TYPES = get_typestore(Stores.ROS2_HUMBLE)
+# What rosbags raises for bytes that are not a whole message. Older versions let more through.
+DAMAGE_ERRORS = (SerdeError, struct.error, IndexError, ValueError, AssertionError)
 
 Messages: TypeAlias = Iterator[tuple[str, int, bytes]]
 """The topic, the time of recording and the CDR bytes of each."""
@@ -29,5 +31,5 @@ def cdr_of_ros1(data: bytes, kind: str) -> bytes:
     """A damaged message becomes an empty one, which is reported when it is deserialised."""
     try:
         return bytes(TYPES.ros1_to_cdr(data, kind))
-    except (SerdeError, struct.error, ValueError, AssertionError):
+    except DAMAGE_ERRORS:
         return b""

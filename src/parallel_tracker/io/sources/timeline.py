@@ -19,6 +19,8 @@ DECODING_TIME_FORMATS = ("avi", "asf")
 DAMAGE_REACH = 16
 # A longer gap is a jump of the clock, and says nothing of how many frames are missing.
 MAX_LOSS_S = 600
+# A longer step backwards is a jump of the clock too, and not a frame that came out of order.
+MAX_LATE_S = 10
 # Matroska's reader passes over damage without a sign, except that it skips more bytes than its
 # own headers take.
 MAX_HEADER_BYTES = 128
@@ -109,6 +111,10 @@ class Timeline:
                 self._origin = seconds - time
             time = seconds - self._origin
         if self._time is not None:
+            if self._frames_in_doubt and -MAX_LATE_S < time - self._time < 0:
+                # The decoder held this frame back across the damage. It was counted as lost.
+                self._frames_in_doubt -= 1
+                return
             if self._frames_in_doubt and 0 < time - self._time < MAX_LOSS_S:
                 yield from self._lose(round((time - self._time) / self._period) - 1)
             if time > self._time:

@@ -27,7 +27,8 @@ BOX_TOPIC, BOX_TYPE = "/tracker/bbox", "parallel_tracker_msgs/msg/TrackedBox"
 BAG_VERSION: Final = 8
 # In a clone this is a link to the ROS package's definitions. A wheel holds copies of them.
 DEFINITIONS = Path(__file__).with_name("msg")
-SAVE_EVERY_S = 1.0
+# Boxes are committed to the file after this long or this many, whichever comes first.
+SAVE_EVERY_S, SAVE_EVERY_BOXES = 1.0, 100
 _BAG_FILE = re.compile(r"metadata\.yaml(\.tmp)?|.*\.(db3|mcap)(\.zstd|-wal|-shm|-journal)?")
 
 
@@ -71,7 +72,7 @@ class BoxBag:
     """
 
     def __init__(self, path: Path) -> None:
-        self._path, self._saved_at = path, time.monotonic()
+        self._path, self._saved_at, self._unsaved = path, time.monotonic(), 0
         with writing(path, sqlite3.Error):
             for file in files_to_replace(path):
                 file.unlink()
@@ -93,7 +94,9 @@ class BoxBag:
         data = store.serialize_cdr(kind(_header(frame), state, 1, *figures), BOX_TYPE)
         with writing(self._path, sqlite3.Error):
             self._writer.write(self._boxes, frame.stamp_ns, data)
-            if time.monotonic() - self._saved_at >= SAVE_EVERY_S:
+            self._unsaved += 1
+            is_late = time.monotonic() - self._saved_at >= SAVE_EVERY_S
+            if is_late or self._unsaved >= SAVE_EVERY_BOXES:
                 self._save()
 
     def close(self) -> None:
@@ -104,7 +107,7 @@ class BoxBag:
         """rosbags commits only on closing, so a full disk or a crash would cost every message."""
         storage: Any = self._writer.storage
         storage.conn.commit()
-        self._saved_at = time.monotonic()
+        self._saved_at, self._unsaved = time.monotonic(), 0
 
 
 def _header(frame: Frame) -> Any:

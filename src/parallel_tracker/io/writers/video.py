@@ -45,6 +45,8 @@ class AnnotatedVideo:
         self._caption = caption
         self._clock: Clock | None = None
         self._ticks = 0
+        # FFmpeg's MP4 writer can crash if it is given more after a write has failed.
+        self._can_flush = False
 
     def write(self, frame: Frame, result: Result) -> None:
         if self._clock is None:
@@ -57,10 +59,12 @@ class AnnotatedVideo:
             self._ticks += max(round(min(self._clock.period, MAX_PERIOD_S) / TICK_S), 1)
         picture = av.VideoFrame.from_ndarray(annotate(frame.image, result, self._caption), "bgr24")
         picture.pts, picture.time_base = self._ticks, TICK_S
+        self._can_flush = False
         with writing(self._path, av.FFmpegError):
             self._container.mux(self._stream.encode(picture))
+        self._can_flush = True
 
     def close(self) -> None:
         with writing(self._path, av.FFmpegError), self._container:
-            if self._clock is not None:
+            if self._can_flush:
                 self._container.mux(self._stream.encode())

@@ -1,4 +1,4 @@
-"""`parallel-tracker track` on JPEG files, by the times at which its rows come."""
+"""Times `parallel-tracker track` on JPEG files, from the moments at which its rows arrive."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def measure(scene: Scene, settings: dict[str, Any], frames: int) -> Iterator[Row
     lead_in = scene.lead_in_frames(FOLDER_RATE_HZ)
     options = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
     with TemporaryDirectory() as folder:
-        # Hidden, so that only the links below are played.
+        # The files are hidden, so that only the links made below are played.
         files = [Path(folder, f".{index}.jpg") for index in range(len(scene.images))]
         decoding = []
         for file, image in zip(files, scene.images, strict=True):

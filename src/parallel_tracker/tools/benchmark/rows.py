@@ -17,6 +17,8 @@ HEADER = (
 
 
 class Timing(NamedTuple):
+    """A summary of how long one stage took over the timed frames."""
+
     median_ms: float
     p99_ms: float
 
@@ -26,12 +28,14 @@ class Timing(NamedTuple):
 
 
 class Row(NamedTuple):
+    """The result of timing one case through one interface and engine."""
+
     interface: str
     engine: str
     case: Case
     stages: dict[str, Timing]
     share_in_state: float | None
-    """Of the timed frames, those in the case's state. A peer has no states."""
+    """The share of the timed frames that were in the case's state. A peer has no states."""
     figures: dict[str, float]
 
     def as_json(self) -> dict[str, Any]:

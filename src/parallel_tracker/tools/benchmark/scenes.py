@@ -25,12 +25,16 @@ FRAME_COUNT = 6
 
 
 class Case(NamedTuple):
+    """One combination of frame size, target size and tracker state to time."""
+
     size: str
     target: str
     state: str
 
 
 class Scene:
+    """The frames that put the tracker into a case, and the box to start from."""
+
     def __init__(self, case: Case) -> None:
         self.case, self.size = case, SIZES[case.size]
         zoom = ZOOMS.get(case.target, HUGE_ZOOM_PER_ROW * self.size[1])
@@ -39,17 +43,17 @@ class Scene:
         later = flight.frame if case.state == "tracking" else partial(flight.frame, cars=())
         frames = [flight.frame(0), *map(later, range(1, FRAME_COUNT))]
         self.images: list[Image] = [frame.image[:, :] for frame in frames]
-        """`box` is on the first. When searching, the road in the rest is empty."""
+        """`box` is on the first image. In a searching case, the others show an empty road."""
 
     def timed(self, items: Sequence[Item]) -> list[Item]:
-        """Of one item for each of `images`, a loop of those after the first."""
+        """Given an item for each of `images`, the loop to time: all but the first, to and fro."""
         return [*items[1:], *items[-2:1:-1]]
 
     def lead_in_frames(self, rate_hz: float) -> int:
-        """Not timed. They warm caches up, and a missing target coasts through them."""
+        """How many untimed frames come first, to warm caches and let a missing target get LOST."""
         return math.ceil(1.2 * COAST_S * rate_hz) if self.case.state == "searching" else 8
 
     def share_as_meant(self, results: Sequence[Result | None]) -> float:
-        """Of the results, those in the state that the case is meant to time."""
+        """The share of the results that are in the state which the case is meant to time."""
         states = [result and result.state for result in results]
         return states.count(STATES[self.case.state]) / len(states)

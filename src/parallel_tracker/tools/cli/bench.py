@@ -31,7 +31,7 @@ from parallel_tracker.tools.evaluation.peers import installed_peers
 from parallel_tracker.tracker import Tracker
 
 INTERFACES = ("python", "cli", "node")
-# The ROS package registers the node here, so that this one need not import it.
+# The ROS package registers the node's benchmark under this name, so the core never imports ROS.
 PLUGINS = "parallel_tracker.benchmarks"
 
 Measure = Callable[[Scene, dict[str, Any], int], Iterator[Row]]
@@ -61,7 +61,7 @@ def run(arguments: argparse.Namespace) -> None:
     print(HEADER)
     rows = []
     for name, measure in interfaces.items():
-        # Each case through a process of its own takes seconds, so those get fewer by default.
+        # The other interfaces start a process for each case, so by default they get fewer cases.
         targets = arguments.targets or (TARGETS if name == "python" else ["usual"])
         states = arguments.states or (STATES if name == "python" else ["tracking"])
         for case in product(arguments.sizes, targets, states):
@@ -95,7 +95,7 @@ def _interfaces(arguments: argparse.Namespace) -> dict[str, Measure]:
 
 
 def _engines(settings: dict[str, Any]) -> Iterator[str]:
-    """For `auto`, every engine that works."""
+    """The engine that was asked for or, for `auto`, every one that works."""
     for name in ENGINES if settings["engine"] == AUTO else [settings["engine"]]:
         try:
             Tracker(model=settings["model"], engine=name, mode=settings["mode"])

@@ -12,9 +12,9 @@ from parallel_tracker.camera.frames import Image
 from parallel_tracker.errors import BoxError
 
 TITLE = "Drag a box around the target, then press Enter"
-# Fits a laptop's screen.
+# A window of this size fits a laptop's screen.
 MAX_WIDTH, MAX_HEIGHT = 1600, 900
-# It prints instructions where the CSV may be going. Only newer versions can be told not to.
+# selectROI prints instructions to standard output, among the CSV. Newer versions can be silenced.
 QUIETLY = {"printNotice": False} if "printNotice" in (cv2.selectROI.__doc__ or "") else {}
 
 

@@ -46,7 +46,7 @@ class Peer:
 
 
 def installed_peers(nano_weights: Path | None = None) -> dict[str, Callable[[], Peer]]:
-    """What makes each one that this OpenCV has. TrackerNano needs a folder of its weights."""
+    """A factory for each tracker that this OpenCV has. TrackerNano needs its weights' folder."""
     api: Any = cv2
     peers: dict[str, Callable[[], Peer]] = {
         name: partial(Peer, getattr(cv2, f"{name}_create"))

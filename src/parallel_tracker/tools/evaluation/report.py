@@ -29,13 +29,13 @@ class Report:
         return mean_score(self._sequences.values())
 
     def add(self, sequence: Sequence, rows: NDArray[np.float64]) -> None:
-        """`rows` are boxes, and may go on with confidence and whether it said TRACKING."""
+        """Each row is a box. Ours also hold the confidence, and 1 if the state was TRACKING."""
         hidden = sequence.hidden if sequence.is_lasot else None
         score = self._sequences[sequence.name] = score_sequence(rows[:, :4], sequence.boxes, hidden)
         for attribute in sequence.attributes:
             self._attributes[attribute].append(score)
         if rows.shape[1] > 4:
-            # The first frame's answer is given.
+            # The first frame is left out, because its box was given to the tracker.
             self._claims.append(np.c_[overlaps(rows[:, :4], sequence.boxes), rows[:, 4:]][1:])
 
     def as_json(self) -> dict[str, Any]:

@@ -14,7 +14,7 @@ CONFIDENCE_BINS = 10
 
 
 class Trust(NamedTuple):
-    """In percent, over all frames."""
+    """How often the states and confidences were wrong, in percent of all sequences' frames."""
 
     false_tracking: float
     """Of the frames that say TRACKING: those whose box is off the target."""
