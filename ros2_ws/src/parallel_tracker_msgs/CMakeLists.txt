@@ -10,6 +10,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/TargetEvent.msg
   msg/TrackedBox.msg
   msg/TrackedBoxes.msg
+  srv/PickTarget.srv
   srv/RemoveTarget.srv
   srv/SetTarget.srv
   DEPENDENCIES std_msgs
