@@ -8,6 +8,8 @@ import pytest
 from parallel_tracker import Box
 from parallel_tracker_training.data.catalogue import Catalogue
 from parallel_tracker_training.data.clips import Clip
+from parallel_tracker_training.data.figures import Figure
+from parallel_tracker_training.data.paint import UNPAINTED
 from parallel_tracker_training.data.paste import Shadow
 from parallel_tracker_training.data.subjects import Actor, Beside, Photographed, Shot, Staged
 from parallel_tracker_training.trainer import SAMPLES
@@ -18,12 +20,15 @@ CUTOUT = np.dstack([PHOTO, PHOTO[..., 0]])[103:197, 178:222]
 SUBJECTS = (
     Photographed(Clip(np.array([[180, 105, 40, 90]]), lambda _: PHOTO), 0, np.eye(2)),
     Staged(
-        Actor(CUTOUT, np.eye(2), np.zeros(2), 1.0),
+        Actor(
+            Figure(np.zeros((1, 2)), lambda _: CUTOUT), 0, UNPAINTED, np.eye(2), np.zeros(2), 1.0
+        ),
         lookalikes=[],
         backgrounds=[(np.zeros_like(PHOTO), np.array([200.0, 200.0]))],
         background_px=64,
         shadow=Shadow(0.5, 0.45, 0.3),
         agility=1,
+        origin=0,
     ),
 )
 

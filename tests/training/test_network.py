@@ -11,7 +11,7 @@ from parallel_tracker_training.checkpoint import SHIPPED_CHECKPOINT, Checkpoint
 from parallel_tracker_training.losses import box_loss, localisation_loss, score_loss
 from parallel_tracker_training.network.model import ParallelTracker
 from parallel_tracker_training.network.presets import ONBOARD, PAPER, PRESETS
-from parallel_tracker_training.network.psh import sample_box
+from parallel_tracker_training.network.sampling import sample_box
 from parallel_tracker_training.network.tpkm import KnowledgeMerger
 from parallel_tracker_training.network.trunk import MobileTrunk, keep_channels
 from parallel_tracker_training.recipe import RECIPES
@@ -80,7 +80,7 @@ def test_psh_samples_a_box_bilinearly() -> None:
     fractions = torch.cartesian_prod(*[torch.arange(0.125, 1, 0.25)] * 2).flip(1)
     places = torch.lerp(boxes[:, None, :2], boxes[:, None, 2:], fractions) / 160 - 1
     expected = functional.grid_sample(features, places[:, None], "bilinear", "border", False)
-    samples = sample_box(features, torch.stack([boxes.flip(0), boxes], 1))
+    samples = sample_box(features, torch.stack([boxes.flip(0), boxes], 1), 16, 4)
     torch.testing.assert_close(samples[:, 1], expected[:, :, 0].mT, atol=1e-4, rtol=0)
 
 

@@ -63,7 +63,7 @@ def test_stage_1_trains_all_and_stage_2_psh_alone(data: Path, tmp_path: Path) ->
     middle = weights(tmp_path / WEIGHTS_FILE)
     main([str(data), f"--output={tmp_path}", FP32])
     stage_1 = changed_modules(weights(SHIPPED_CHECKPOINT), middle)
-    assert stage_1 == {"embedding", "tpkm", "norm", "corner_head", "dense_head", "psh"}
+    assert stage_1 == {name.split(".")[0] for name in middle}
     assert changed_modules(middle, weights(tmp_path / WEIGHTS_FILE)) == {"psh"}
 
 

@@ -24,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--recipe", choices=RECIPES, help="default: the preset's own")
     add("--preset", choices=PRESETS, help="the network; default: the recipe's own, or onboard")
     add("--init", type=Path, help="checkpoint to start from; fine-tune's default is the shipped")
+    add("--grow", action="store_true", help="add the parts that an older --init checkpoint lacks")
     add("--precision", choices=["fp32", "bf16", "fp16"], help="default: mixed where it is faster")
     add("--workers", type=at_least(0), default=0, help="extra processes that prepare batches")
     add = parser.add_argument_group("changes to the recipe").add_argument

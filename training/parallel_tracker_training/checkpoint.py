@@ -13,7 +13,8 @@ from parallel_tracker.errors import ModelError
 from parallel_tracker_training.network.model import ParallelTracker
 from parallel_tracker_training.network.presets import Preset
 
-FORMAT_VERSION = 1
+# Version 2 added the preset's `psh_reads_second` and `appearance_width`.
+FORMAT_VERSION = 2
 SHIPPED_CHECKPOINT = Path(__file__).parent / "checkpoints" / "onboard.safetensors"
 _DESCRIPTION = "parallel_tracker"
 _NETWORK = "network/"
@@ -22,6 +23,8 @@ _OPTIMISER = "optimiser/"
 
 @dataclass
 class Checkpoint:
+    """A network, and how far its training has come."""
+
     network: ParallelTracker
     step: int = 0
     recipe: dict[str, Any] = field(default_factory=dict)

@@ -15,7 +15,7 @@ from torch import distributed
 from parallel_tracker.errors import SettingError
 from parallel_tracker_training.checkpoint import SHIPPED_CHECKPOINT, Checkpoint
 from parallel_tracker_training.data.catalogue import Catalogue
-from parallel_tracker_training.network.model import ParallelTracker
+from parallel_tracker_training.network.model import ParallelTracker, grown
 from parallel_tracker_training.network.presets import ABLATIONS, ONBOARD, PRESETS
 from parallel_tracker_training.recipe import FINE_TUNE, RECIPES, Recipe
 from parallel_tracker_training.thinning import inherit_imagenet_trunk
@@ -80,6 +80,7 @@ def _starting_point(arguments: argparse.Namespace) -> tuple[Checkpoint, Recipe, 
     init = arguments.init or (SHIPPED_CHECKPOINT if arguments.recipe == FINE_TUNE else None)
     if init:
         network = _load_matching(init, arguments).network
+        network = grown(network) if arguments.grow else network
     else:
         preset = PRESETS[arguments.preset or arguments.recipe or ONBOARD.name]
         preset = replace(preset, **_given(arguments, ABLATIONS))

@@ -7,14 +7,19 @@ from torchvision.ops import generalized_box_iou_loss
 
 from parallel_tracker.result import GOOD_BOX_IOU
 from parallel_tracker_training.data.batches import Batch
+from parallel_tracker_training.identity import identity_loss
+from parallel_tracker_training.network.appearance import Patches
 from parallel_tracker_training.network.heads import cell_centres
-from parallel_tracker_training.network.model import Merged, ParallelTracker
+from parallel_tracker_training.network.model import Merged, ParallelTracker, box_masks
+from parallel_tracker_training.overlaps import overlap
 from parallel_tracker_training.recipe import Recipe
 
-# Beside a dense head the corner head is a bystander, and its large early errors must not lead.
+# With a dense head, the corner head serves only `paper` mode. Its large early errors count less.
 CORNER_WEIGHT_BESIDE_DENSE = 0.15
-# A box is the larger part of the score, so it outweighs the choice of cell.
-SIZING_WEIGHT = 2.5
+# More accuracy is lost to loose boxes than to wrong cells, so the box outweighs the cell.
+SIZING_WEIGHT = 3.5
+# The appearance head shares the trunk, which must go on serving localisation first.
+IDENTITY_WEIGHT = 0.3
 # The centre map's deviation as a share of the box's side, and at least half a cell.
 CENTRE_SPREAD = 0.14
 MIN_CENTRE_SPREAD_PX = 8.0
@@ -22,14 +27,6 @@ MIN_CENTRE_SPREAD_PX = 8.0
 SCORE_WEIGHTS = (0.6, 0.15, 0.25)
 # The deviation of a badly placed box's sides, in box sizes. About half then miss GOOD_BOX_IOU.
 MISPLACEMENT = 0.25
-
-
-def overlap(boxes: Tensor, targets: Tensor) -> Tensor:
-    """IoU of corresponding boxes. Crossed corners make an empty box."""
-    start = torch.maximum(boxes[..., :2], targets[..., :2])
-    shared = (torch.minimum(boxes[..., 2:], targets[..., 2:]) - start).relu().prod(-1)
-    areas = sum((each[..., 2:] - each[..., :2]).relu().prod(-1) for each in (boxes, targets))
-    return shared / (areas - shared)
 
 
 def box_loss(boxes: Tensor, targets: Tensor, crop_size: int, recipe: Recipe) -> Tensor:
@@ -43,7 +40,8 @@ def box_loss(boxes: Tensor, targets: Tensor, crop_size: int, recipe: Recipe) -> 
 
 def localisation_loss(network: ParallelTracker, batch: Batch, recipe: Recipe) -> dict[str, Tensor]:
     """Stage 1: `loss`, and figures for the log."""
-    features, template, _ = _encode(network, batch)
+    templates, (features, template, searches) = _encode(network, batch)
+    figures = {}
     size = batch.searches.shape[1]
     share = batch.present / batch.present.sum().clamp(min=1)
     boxes = network.corner_head(features)
@@ -64,12 +62,15 @@ def localisation_loss(network: ParallelTracker, batch: Batch, recipe: Recipe) ->
             # So that the features keep what PSH needs to tell a target from its lookalike.
             + _judge(network, features, template, found, batch)["loss"]
         )
-    return {"loss": loss, "iou": (overlap(boxes.detach(), batch.boxes) * share).sum()}
+        if network.appearance_head is not None:
+            figures = identity_loss(network, templates, searches, torch.stack(found, 1), batch)
+            loss = loss + IDENTITY_WEIGHT * figures.pop("loss")
+    return {"loss": loss, "iou": (overlap(boxes.detach(), batch.boxes) * share).sum(), **figures}
 
 
 def score_loss(network: ParallelTracker, batch: Batch, recipe: Recipe) -> dict[str, Tensor]:
     """Stage 2, Equation 5."""
-    features, template, _ = _encode(network, batch)
+    _, (features, template, _) = _encode(network, batch)
     found = [network.corner_head(features)]
     if network.dense_head is not None:
         logits, cell_boxes = network.dense_head(features)
@@ -77,8 +78,11 @@ def score_loss(network: ParallelTracker, batch: Batch, recipe: Recipe) -> dict[s
     return _judge(network, features, template, found, batch)
 
 
-def _encode(network: ParallelTracker, batch: Batch) -> Merged:
-    return network.merge(batch.searches, network.encode_templates(batch.templates, batch.pairs))
+def _encode(network: ParallelTracker, batch: Batch) -> tuple[Patches, Merged]:
+    templates = network.patches(batch.templates)
+    first, second = templates.tokens[batch.pairs].unbind(1)
+    memory = network.remember(first, second, box_masks(batch.templates)[batch.pairs])
+    return templates, network.merge(batch.searches, memory)
 
 
 def _found_boxes(logits: Tensor, cell_boxes: Tensor, targets: Tensor) -> list[Tensor]:

@@ -14,12 +14,14 @@ from parallel_tracker_training.recipe import Recipe
 
 TABLE_FILE = "curves.csv"
 PLOT_FILE = "curves.png"
-CURVES = ("loss", "iou", "accuracy", "learning_rate")
+CURVES = ("loss", "iou", "identity", "accuracy", "learning_rate")
 
 log = logging.getLogger(__name__)
 
 
 class Progress:
+    """Averages the figures of the steps between two reports, and writes them out."""
+
     def __init__(self, folder: Path, recipe: Recipe, step: int) -> None:
         """Goes on from `step`, dropping any rows that a killed run wrote after its last save."""
         self._folder, self._recipe = folder, recipe
@@ -62,8 +64,8 @@ class Progress:
             table = csv.DictWriter(file, ["step", *CURVES])
             table.writeheader()
             table.writerows(self._rows)
-        figure = Figure(figsize=(10, 6))
-        for axes, name in zip(figure.subplots(2, 2, sharex=True).flat, CURVES, strict=True):
+        figure = Figure(figsize=(8, 10))
+        for axes, name in zip(figure.subplots(len(CURVES), sharex=True), CURVES, strict=True):
             rows = [row for row in self._rows if name in row]
             axes.plot([row["step"] for row in rows], [row[name] for row in rows], ".-")
             axes.set_title(name.replace("_", " "))

@@ -11,16 +11,23 @@ DECAY_SHARE = 0.7
 PAPER_PAIRS_PER_EPOCH = 60_000
 # With the network's own misses, this makes about half of PSH's samples negatives.
 SCORE_ABSENT_SHARE = 0.4
+# Weights that never see the 320 px region are much less sure of themselves in it.
+WIDE_SHARE = 0.06
 
 
 class StepPlan(NamedTuple):
+    """What one step does."""
+
     trains_score: bool
     absent_share: float
     learning_rate: float
+    is_wide: bool
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """The length, the samples and the optimiser of a run."""
+
     localisation_steps: int
     score_steps: int
     learning_rate: float
@@ -29,6 +36,8 @@ class Recipe:
     samples: Literal["aerial", "paper"] = "aerial"
     absent_share: float = 0.17
     """Stage 1's crops without the target, which teach a centre map to stay low."""
+    wide_share: float = 0.0
+    """The steps that train on the paper's 320 px region, where the network's own is smaller."""
     optimiser: Literal["muon", "adamw"] = "muon"
     weight_decay: float = 0.03
     schedule: Literal["linear", "step"] = "linear"
@@ -42,16 +51,20 @@ class Recipe:
             raise SettingError("a run needs a batch size and a number of steps of at least 1")
         if self.absent_share >= 1:
             raise SettingError(f"the absent share must be under 1, not {self.absent_share}")
+        if self.wide_share > 1:
+            raise SettingError(f"the wide share must be at most 1, not {self.wide_share}")
 
     @property
     def steps(self) -> int:
         return self.localisation_steps + self.score_steps
 
     def plan(self, step: int) -> StepPlan:
+        is_wide = int((step + 1) * self.wide_share) > int(step * self.wide_share)
         if step >= self.localisation_steps:
             rate = self._rate(step - self.localisation_steps, self.score_steps)
-            return StepPlan(True, SCORE_ABSENT_SHARE, rate)
-        return StepPlan(False, self.absent_share, self._rate(step, self.localisation_steps))
+            return StepPlan(True, SCORE_ABSENT_SHARE, rate, is_wide)
+        rate = self._rate(step, self.localisation_steps)
+        return StepPlan(False, self.absent_share, rate, is_wide)
 
     def _rate(self, step: int, steps: int) -> float:
         if self.schedule == "step":
@@ -62,7 +75,9 @@ class Recipe:
 
 
 RECIPES = {
-    "onboard": Recipe(localisation_steps=20_000, score_steps=200, learning_rate=1e-3),
+    "onboard": Recipe(
+        localisation_steps=30_000, score_steps=200, learning_rate=1e-3, wide_share=WIDE_SHARE
+    ),
     # Section 4.1. It gives no batch size or weight decay; these are MixFormer's.
     "paper": Recipe(
         localisation_steps=200 * PAPER_PAIRS_PER_EPOCH // 32,
@@ -75,5 +90,11 @@ RECIPES = {
         schedule="step",
     ),
     # Short and gentle, since a few clips must not wash out what thousands of objects taught.
-    FINE_TUNE: Recipe(localisation_steps=200, score_steps=0, learning_rate=1e-4, batch_size=16),
+    FINE_TUNE: Recipe(
+        localisation_steps=200,
+        score_steps=0,
+        learning_rate=1e-4,
+        batch_size=16,
+        wide_share=WIDE_SHARE,
+    ),
 }

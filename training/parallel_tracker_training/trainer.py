@@ -1,12 +1,14 @@
 """The training loop: localisation, then PSH alone, in one resumable run."""
 
+import math
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, distributed
+from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader, Dataset
 
 from parallel_tracker.errors import ModelError, SettingError
@@ -16,6 +18,8 @@ from parallel_tracker_training.data.batches import Batch
 from parallel_tracker_training.data.catalogue import Catalogue
 from parallel_tracker_training.data.paper_samples import paper_samples
 from parallel_tracker_training.losses import localisation_loss, score_loss
+from parallel_tracker_training.network.model import ParallelTracker
+from parallel_tracker_training.network.presets import PAPER
 from parallel_tracker_training.optimiser import make_optimisers
 from parallel_tracker_training.progress import Progress
 from parallel_tracker_training.recipe import Recipe, StepPlan
@@ -28,7 +32,7 @@ SAMPLES = {"aerial": aerial_samples, "paper": paper_samples}
 
 
 class StepBatches(Dataset[Batch]):
-    """A batch depends only on the seed, the step and the process, so resuming changes nothing."""
+    """Each step's batch. It depends only on the seed, step and process, so a run can resume."""
 
     def __init__(
         self, catalogue: Catalogue, recipe: Recipe, search_size: int, rank: int, processes: int
@@ -47,10 +51,26 @@ class StepBatches(Dataset[Batch]):
     def __getitem__(self, step: int) -> Batch:
         recipe = self._recipe
         rng = np.random.default_rng([recipe.seed, step, self._rank])
-        samples = SAMPLES[recipe.samples](
-            self._catalogue, rng, self._search_size, recipe.plan(step).absent_share
-        )
-        return Batch.of(list(islice(samples, self._size)))
+        plan = recipe.plan(step)
+        search_size, count = self._search_size, self._size
+        if plan.is_wide and search_size < PAPER.search_size:
+            # A wide pair costs about three times as much, so its batch is smaller.
+            search_size, count = PAPER.search_size, math.ceil(count / 2)
+        samples = SAMPLES[recipe.samples](self._catalogue, rng, search_size, plan.absent_share)
+        return Batch.of(list(islice(samples, count)))
+
+
+class Objective(nn.Module):
+    """The network with its losses, as the one forward pass that DistributedDataParallel needs."""
+
+    def __init__(self, network: ParallelTracker, recipe: Recipe) -> None:
+        super().__init__()
+        self.network = network
+        self._recipe = recipe
+
+    def forward(self, batch: Batch, trains_score: bool) -> dict[str, Tensor]:
+        compute = score_loss if trains_score else localisation_loss
+        return compute(self.network, batch, self._recipe)
 
 
 class Trainer:
@@ -75,10 +95,16 @@ class Trainer:
         self._rank = distributed.get_rank() if parallel else 0
         self._processes = distributed.get_world_size() if parallel else 1
         self._parameters = {n: p for n, p in self.network.named_parameters() if p.requires_grad}
+        self._objective: nn.Module = Objective(self.network, recipe)
+        if parallel:
+            # Each stage leaves some parameters without a gradient.
+            self._objective = DistributedDataParallel(self._objective, find_unused_parameters=True)
         self._optimisers = make_optimisers(self._parameters, recipe)
         for key, value in start.optimiser.items():
             name, moment = key.split("/")
-            parameter = self._parameters[name]
+            # An older run may have trained a parameter that is now frozen.
+            if (parameter := self._parameters.get(name)) is None:
+                continue
             # A fused step needs each moment laid out in memory as its parameter is.
             placed = torch.empty_like(parameter).copy_(value) if value.ndim else value.to(device)
             self._state_of(parameter)[moment] = placed.detach()
@@ -102,20 +128,21 @@ class Trainer:
     def train_step(self, batch: Batch) -> dict[str, float]:
         plan = self.recipe.plan(self.step)
         self._apply(plan)
-        compute = score_loss if plan.trains_score else localisation_loss
         batch = Batch(*(part.to(self._device) for part in batch))
         mixed = self._precision is not torch.float32
         with torch.autocast(self._device.type, self._precision, enabled=mixed):
-            figures = compute(self.network, batch, self.recipe)
+            figures = self._objective(batch, plan.trains_score)
         self.network.zero_grad()
         torch.autograd.backward(self._scaler.scale(figures["loss"]))
-        self._average_gradients()
         for optimiser in self._optimisers:
             self._scaler.unscale_(optimiser)
         norm = torch.nn.utils.clip_grad_norm_(self._parameters.values(), MAX_GRADIENT_NORM)
         if norm.isfinite():
-            for optimiser in self._optimisers:
-                optimiser.step()
+            # Muon's matrix products need little precision, but more range than float16 has.
+            in_bf16 = self._precision is torch.bfloat16
+            with torch.autocast(self._device.type, torch.bfloat16, enabled=in_bf16):
+                for optimiser in self._optimisers:
+                    optimiser.step()
         # A scaler overflows now and then by design, and answers with a smaller scale.
         elif not (self._scaler.is_enabled() and figures["loss"].isfinite()):
             raise ModelError(f"training diverged at step {self.step}: lower the learning rate")
@@ -151,13 +178,3 @@ class Trainer:
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = plan.learning_rate * group["rate_factor"]
-
-    def _average_gradients(self) -> None:
-        if self._processes == 1:
-            return
-        gradients = [p.grad for p in self._parameters.values() if p.grad is not None]
-        flat = torch.cat([gradient.flatten() for gradient in gradients]) / self._processes
-        distributed.all_reduce(flat)
-        parts = flat.split([gradient.numel() for gradient in gradients])
-        for gradient, part in zip(gradients, parts, strict=True):
-            gradient.copy_(part.view(gradient.shape))

@@ -11,88 +11,167 @@ from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import Image
 from parallel_tracker.model.crops import PADDING, TARGET_PX, TEMPLATE_SIZE, crop_template
 from parallel_tracker_training.data import augment
-from parallel_tracker_training.data.batches import Sample
+from parallel_tracker_training.data.batches import Sample, Shows, Template
 from parallel_tracker_training.data.catalogue import Catalogue
+from parallel_tracker_training.data.overlays import Overlay
 from parallel_tracker_training.data.paste import backdrop, paste, shape_sprite
-from parallel_tracker_training.data.subjects import Beside, Shot, Subject
+from parallel_tracker_training.data.subjects import Beside, Blank, Shot, Subject
 
 # A template is cut from a canvas with room for a misplaced box.
 TEMPLATE_CANVAS = 176
-# Deviations in log scale of the sides of a template's box. A user draws the first. The tracker
-# makes the second, and sometimes badly: the network must mend that error, or it feeds on itself.
-FIRST_ERROR = 0.04
-ONLINE_ERROR_SHARES = {0.07: 0.35, 0.18: 0.35, 0.4: 0.3}
-ONLINE_SHARES = {"recent": 0.7, "old": 0.08, "first": 0.18, "impostor": 0.04}
+SAMPLES_PER_SUBJECT = 3
+# Deviations in log scale of the sides of a template's box. A user draws the first, now and then
+# in a hurry. The tracker makes the second, and the network must mend its error or it would grow.
+FIRST_ERROR = 0.03
+HURRIED_SHARE = 0.1
+SECOND_ERROR_SHARES = {0.07: 0.4, 0.18: 0.37, 0.4: 0.23}
+SECOND_SHARES = {"recent": 0.72, "long-term": 0.08, "first": 0.17, "impostor": 0.03}
 RECENT_CHANGE = (0.15, 0.55)
-SEARCH_SCALE_JITTER = 0.22
+# People leave a margin around a target, and the tracker should keep the one it was given: up to
+# this many of the camera's pixels, and a share of each side with this deviation.
+MARGIN_PX, MARGIN_DEVIATION = 1.0, 0.025
+# A template whose box overlaps its object less than this teaches nothing about identity.
+CLEAR_IOU = 0.5
+SEARCH_SCALE_JITTER = 0.2
 # A box that has swallowed a neighbour makes its target look small, and must shrink back.
 SEARCH_SCALE_RANGE = (0.42, 1.7)
 # The target's centre stays this far inside a search region.
 EDGE_PX = 24
-# From the air a target often has a fifth of the 64 px that it is cropped to.
-LEAST_DETAIL = 0.2
+# From the air a target often has under a fifth of the 64 px that it is cropped to.
+LEAST_DETAIL = 0.18
 PASSER_BY_SHARE, SCENERY_SHARE, FRAME_EDGE_SHARE = 0.1, 0.1, 0.08
-ABSENCE_SHARES = {"impostor": 0.5, "surroundings": 0.28, "cover": 0.22}
+ABSENCE_SHARES = {
+    "impostor": 0.42,
+    "surroundings": 0.26,
+    "cover": 0.14,
+    "patch": 0.12,
+    "blank": 0.06,
+}
 # Where something else stands in for the target: how often the tracker has already drifted onto it.
-DRIFTED_SHARE = 0.4
+DRIFTED_SHARE = 0.3
+# Subjects that are filmed through a reticle or text.
+OVERLAY_SHARE = 0.1
+# Of the absent share: subjects whose first box was drawn on nothing.
+NOTHING_SHARE = 0.08
 
 
 def aerial_samples(
     catalogue: Catalogue, rng: Generator, size: int, absent_share: float
 ) -> Iterator[Sample]:
-    """Without end, two per subject, which share the cost of its first template."""
+    """Without end, a few per subject, which share the cost of its first template."""
     while True:
-        subject = catalogue.subject(rng)
         camera = _Camera(rng)
-        first = camera.template(subject, _box_error(rng, FIRST_ERROR), long_ago=True)
-        for _ in range(2):
-            shown = followed = subject.changed(rng, 1.0 if rng.random() < 0.9 else 0.4)
-            absent = rng.random() < absent_share
-            absence = augment.pick_by_share(rng, ABSENCE_SHARES) if absent else None
-            if absence in ("impostor", "surroundings"):
-                impostor = catalogue.impostor(rng, shown) if absence == "impostor" else None
-                shown = impostor or Beside.out_of_sight(rng, shown, size)
-                followed = shown if rng.random() < DRIFTED_SHARE else followed
+        if rng.random() < NOTHING_SHARE * absent_share:
+            yield _sample_of_nothing(rng, camera, size)
+            continue
+        subject = catalogue.subject(rng)
+        error = _hurried_box(rng) if rng.random() < HURRIED_SHARE else _box_error(rng, FIRST_ERROR)
+        first = camera.template(subject, error, long_ago=True)
+        for _ in range(SAMPLES_PER_SUBJECT):
+            yield _sample(catalogue, rng, camera, subject, first, size, absent_share)
 
-            error = _box_error(rng, augment.pick_by_share(rng, ONLINE_ERROR_SHARES))
-            kind = augment.pick_by_share(rng, ONLINE_SHARES)
-            online = first
-            if kind == "recent":
-                online = camera.template(followed.changed(rng, rng.uniform(*RECENT_CHANGE)), error)
-            elif kind == "old":
-                online = camera.template(subject.changed(rng, 1.0), error, long_ago=True)
-            elif kind == "impostor" and (impostor := catalogue.impostor(rng, subject)):
-                online = camera.template(impostor, error)
 
-            # The box that made a recent template also sets the search region's scale.
-            shot = _search_shot(rng, size, 1 / error.scale)
-            canvas, box = _draw_search(catalogue, rng, shown, shot)
-            if absence == "cover":
-                width, height = rng.uniform(1.3, 2.5, 2) * (box.width, box.height)
-                _cover(catalogue, rng, canvas, (box.centre, (width, height), 0))
-            yield Sample(first, online, camera.develop(canvas), box, not absent)
+def _sample(
+    catalogue: Catalogue,
+    rng: Generator,
+    camera: "_Camera",
+    subject: Subject,
+    first: Template,
+    size: int,
+    absent_share: float,
+) -> Sample:
+    target = shown = followed = subject.changed(rng, 1.0 if rng.random() < 0.9 else 0.4)
+    absent = rng.random() < absent_share
+    absence = augment.pick_by_share(rng, ABSENCE_SHARES) if absent else None
+    if absence == "blank":
+        shown = Blank.at_random(rng)
+    elif absence in ("impostor", "surroundings"):
+        # Under an overlay, the likeliest mistake is to follow the overlay over empty ground.
+        has_impostor = absence == "impostor" and camera.overlay is None
+        impostor = catalogue.impostor(rng, target) if has_impostor else None
+        shown = impostor or Beside.out_of_sight(rng, target, size)
+        followed = shown if rng.random() < DRIFTED_SHARE else target
+
+    error = _box_error(rng, augment.pick_by_share(rng, SECOND_ERROR_SHARES))
+    kind = augment.pick_by_share(rng, SECOND_SHARES)
+    second = first
+    if kind == "recent":
+        recent = followed.changed(rng, rng.uniform(*RECENT_CHANGE))
+        second = camera.template(recent, error, is_target=followed is target)
+    elif kind == "long-term":
+        second = camera.template(subject.changed(rng, 1.0), error, long_ago=True)
+    elif kind == "impostor" and (impostor := catalogue.impostor(rng, subject)):
+        second = camera.template(impostor, error, is_target=False)
+
+    # The box that made a recent template also sets the search region's scale.
+    shot = _search_shot(rng, size, 1 / (error.scale * camera.margin.scale))
+    canvas, box = _draw_search(catalogue, rng, shown, shot, camera.margin)
+    if absence == "cover":
+        width, height = rng.uniform(1.3, 2.5, 2) * (box.width, box.height)
+        _cover(catalogue, rng, canvas, (box.centre, (width, height), 0))
+    elif absence == "patch":
+        _cover_flat(rng, canvas, box)
+    # An overlay stays where it is while the target moves out from under it.
+    overlay_at = shot.near(rng, 0, 0.3 if absent or rng.random() < 0.25 else 1.4)
+    search = camera.develop(canvas, overlay_at)
+    return Sample(first, second, search, box, not absent, subject.origin)
+
+
+def _sample_of_nothing(rng: Generator, camera: "_Camera", size: int) -> Sample:
+    """A box on nothing is never a target, however well the search region matches it."""
+    blank, shot = Blank.at_random(rng), _search_shot(rng, size, 1.0)
+    first, second = (
+        camera.template(blank, _box_error(rng, 0.3), is_target=False) for _ in range(2)
+    )
+    canvas, box = blank.draw(rng, shot)
+    return Sample(first, second, camera.develop(canvas, shot.centre), box, present=False)
 
 
 class _Camera:
-    """The colours and the sharpness that all looks at one subject have in common."""
+    """The colours, sharpness, overlay and box margin that all looks at one subject share."""
 
     def __init__(self, rng: Generator) -> None:
         self._rng = rng
         self._palette = augment.random_palette(rng)
-        self._detail = augment.log_uniform(rng, LEAST_DETAIL, 2.0)
+        self._detail = augment.log_uniform(rng, LEAST_DETAIL, 1.6)
+        self.overlay = Overlay.at_random(rng) if rng.random() < OVERLAY_SHARE else None
+        even = rng.uniform(0, MARGIN_PX) / (TARGET_PX * min(self._detail, 1))
+        x, y = 0.5 + even + rng.normal(0, MARGIN_DEVIATION, 2)
+        self.margin = Box.from_corners(-x, -y, x, y)
 
-    def develop(self, canvas: Image, long_ago: bool = False) -> Image:
-        light, zoom = (1.5, 2.0) if long_ago else (0.6, 1.2)
+    def develop(
+        self, canvas: Image, overlay_at: tuple[float, float], long_ago: bool = False
+    ) -> Image:
+        light, zoom = (1.2, 2.0) if long_ago else (0.6, 1.2)
         lit = augment.relight(self._rng, cv2.transform(canvas, self._palette), light)
+        if self.overlay and self._rng.random() < 0.85:
+            self.overlay.burn(lit, overlay_at)
         detail = self._detail * augment.log_uniform(self._rng, 1 / zoom, zoom)
         return augment.degrade(self._rng, lit, max(detail, 0.8 * LEAST_DETAIL))
 
-    def template(self, subject: Subject, error: Box, long_ago: bool = False) -> Image:
+    def template(
+        self, subject: Subject, error: Box, long_ago: bool = False, is_target: bool = True
+    ) -> Template:
         middle = TEMPLATE_CANVAS / 2
-        shot = Shot(TEMPLATE_CANVAS, (middle, middle), TARGET_PX / error.scale)
+        scale = TARGET_PX / (error.scale * self.margin.scale)
+        shot = Shot(TEMPLATE_CANVAS, (middle, middle), scale)
         canvas, box = subject.draw(self._rng, shot)
-        drawn = error.scaled(box.width, box.height).shifted(*box.centre)
-        return crop_template(self.develop(canvas, long_ago), drawn)
+        box = _placed(self.margin, box)
+        drawn = _placed(error, box)
+        picture = self.develop(canvas, shot.near(self._rng, 0, 0.25), long_ago)
+        shows = Shows.TARGET if drawn.overlap(box) > CLEAR_IOU else Shows.UNCLEAR
+        return Template(crop_template(picture, drawn), shows if is_target else Shows.OTHER)
+
+
+def _placed(relative: Box, box: Box) -> Box:
+    """`relative`, which is drawn around a unit square about the origin, drawn around `box`."""
+    return relative.scaled(box.width, box.height).shifted(*box.centre)
+
+
+def _hurried_box(rng: Generator) -> Box:
+    """A box that is too large and off centre, around a unit square about the origin."""
+    width, height = rng.uniform(1.15, 1.6) * np.exp(rng.normal(0, 0.08, 2))
+    return Box.from_centre(*rng.uniform(-0.27, 0.27, 2), width, height)
 
 
 def _box_error(rng: Generator, deviation: float) -> Box:
@@ -108,9 +187,10 @@ def _search_shot(rng: Generator, size: int, zoom: float) -> Shot:
 
 
 def _draw_search(
-    catalogue: Catalogue, rng: Generator, subject: Subject, shot: Shot
+    catalogue: Catalogue, rng: Generator, subject: Subject, shot: Shot, margin: Box
 ) -> tuple[Image, Box]:
     canvas, box = subject.draw(rng, shot)
+    box = _placed(margin, box)
     if rng.random() < PASSER_BY_SHARE and (passer_by := catalogue.cutout(rng)) is not None:
         pose = augment.random_pose(rng, degrees=20, stretch=0.5, flip=0.5)
         sprite = shape_sprite(rng, passer_by, pose, shot.scale * rng.uniform(0.4, 0.85))
@@ -135,6 +215,14 @@ def _cut_at_frame_edge(rng: Generator, canvas: Image, box: Box) -> Box:
     canvas.swapaxes(0, 1 - axis)[slice(edge, None) if is_far else slice(edge)] = PADDING
     corners[side] = (min if is_far else max)(corners[side], edge)
     return Box.from_corners(*corners)
+
+
+def _cover_flat(rng: Generator, canvas: Image, box: Box) -> None:
+    """Hide the box behind something without texture, such as a roof, a sign or a privacy mask."""
+    width, height = rng.uniform(1.1, 2.2, 2) * (box.width, box.height)
+    colour = canvas[tuple(rng.integers(len(canvas), size=2))] + rng.normal(0, rng.uniform(0, 30), 3)
+    corners = cv2.boxPoints((box.centre, (width, height), rng.normal(0, 4)))
+    cv2.fillConvexPoly(canvas, corners.astype(np.int32), colour.tolist())
 
 
 def _cover(

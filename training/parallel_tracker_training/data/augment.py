@@ -1,7 +1,9 @@
 """Changes of shape, colour and image quality between two looks at one target."""
 
 import math
+from bisect import bisect
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import TypeVar
 
 import cv2
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 
 from parallel_tracker.camera.frames import Image
 
+THERMAL_SHARE = 0.08
 _LEVELS = np.linspace(0, 1, 256)[:, None, None]
 
 Item = TypeVar("Item")
@@ -19,7 +22,8 @@ Item = TypeVar("Item")
 def pick(rng: Generator, items: Sequence[Item], weights: Sequence[float] | None = None) -> Item:
     if weights is None:
         return items[int(rng.integers(len(items)))]
-    return items[rng.choice(len(items), p=np.divide(weights, sum(weights)))]
+    ends = list(accumulate(weights))
+    return items[bisect(ends, rng.random() * ends[-1])]
 
 
 def pick_by_share(rng: Generator, shares: Mapping[Item, float]) -> Item:
@@ -47,30 +51,20 @@ def relight(rng: Generator, image: Image, strength: float) -> Image:
 
 
 def random_palette(rng: Generator) -> NDArray[np.float64]:
-    """A 3x3 colour map for all looks at a target, so that few clips stand for many."""
-    mixing = np.eye(3)[rng.permutation(3)] if rng.random() < 0.4 else np.eye(3)
-    saturation = 0.0 if rng.random() < 0.04 else rng.uniform(0.6, 1.3)
-    return saturation * mixing + (1 - saturation) / 3
+    """An affine colour map [3, 4] for all looks at a target, so that few clips stand for many."""
+    if rng.random() < THERMAL_SHARE:
+        # A thermal picture is grey, and either white or black is hot.
+        grey = np.c_[np.full((3, 3), 1 / 3), np.zeros(3)]
+        return grey if rng.random() < 0.6 else (0, 0, 0, 255) - grey
+    mixing = np.eye(3)[rng.permutation(3)] if rng.random() < 0.3 else np.eye(3)
+    saturation = rng.uniform(0.6, 1.3)
+    return np.c_[saturation * mixing + (1 - saturation) / 3, np.zeros(3)]
 
 
-def redress(rng: Generator, cutout: Image) -> Image:
-    """The same BGRA shape in clearly other colours, above and below apart, like clothes."""
-    dressed = cutout.copy()
-    for half in np.array_split(dressed, 2):
-        colours = half[..., rng.permutation(3)]
-        if rng.random() < 0.3:
-            colours = 255 - colours
-        half[..., :3] = (0.6 * colours + rng.uniform(-20, 130, 3)).clip(0, 255)
-    return dressed
-
-
-def camouflage(cutout: Image, surroundings: Image, strength: float) -> Image:
-    """A BGRA cutout with its mean colour moved towards that of `surroundings`."""
-    own = np.array(cv2.mean(cutout, cutout[..., 3].copy())[:3])
-    faded = cutout.copy()
-    colours = own + (cutout[..., :3] - own) * (1 - strength / 3)
-    faded[..., :3] = (colours + strength * (cv2.mean(surroundings)[:3] - own)).clip(0, 255)
-    return faded
+def add_noise(rng: Generator, image: Image, deviation: float) -> Image:
+    """A sensor's noise, the same in all three channels."""
+    noise = deviation * rng.standard_normal((*image.shape[:2], 1), np.float32)
+    return (image + noise).clip(0, 255).astype(np.uint8)
 
 
 def degrade(rng: Generator, image: Image, detail: float) -> Image:
@@ -82,6 +76,8 @@ def degrade(rng: Generator, image: Image, detail: float) -> Image:
     if detail < 1:
         image = cv2.GaussianBlur(image, (0, 0), 0.35 / detail)
         image = cv2.resize(image, (round(width * detail), round(height * detail)))
+    if rng.random() < 0.1:
+        image = add_noise(rng, image, rng.uniform(2, 10))
     if rng.random() < 0.7:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 90))]
         image = np.asarray(cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR))

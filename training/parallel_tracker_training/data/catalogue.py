@@ -1,6 +1,7 @@
 """The random choice of subjects from all the training data."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,15 +14,15 @@ from parallel_tracker.camera.frames import Image
 from parallel_tracker.errors import SourceError
 from parallel_tracker_training.data.augment import (
     Item,
-    camouflage,
     log_uniform,
     pick,
     pick_by_share,
     random_pose,
-    redress,
 )
 from parallel_tracker_training.data.clips import Clip
+from parallel_tracker_training.data.figures import Figure, figure_of_still
 from parallel_tracker_training.data.layouts import read_sets
+from parallel_tracker_training.data.paint import UNPAINTED, camouflage, twin_paint
 from parallel_tracker_training.data.paste import Shadow, backdrop
 from parallel_tracker_training.data.stills import StillObject, load_cutout, load_photo
 from parallel_tracker_training.data.subjects import (
@@ -32,8 +33,13 @@ from parallel_tracker_training.data.subjects import (
     lookalike_offset,
 )
 
-# Clips are the real thing but few; staged scenes are endless and bring lookalikes.
-CLIP_SHARE, STILL_SHARE, STAGED_SHARE = 0.38, 0.22, 0.4
+# Clips show real motion but few objects. Staged scenes are endless and bring lookalikes, and
+# those of figures with many views also show objects that turn.
+CLIP_SHARE, STILL_SHARE, STAGED_SHARE, TURNING_SHARE = 0.36, 0.2, 0.24, 0.2
+# How often a lookalike is the target itself in another colour.
+TWIN_SHARE = 0.4
+# How often a figure with many views is repainted, so that a few of them stand for many.
+REPAINTED_SHARE = 0.4
 # Smaller objects are a smudge, and larger ones leave no surroundings in their photo.
 MIN_OBJECT_PX = 12
 MAX_OBJECT_FRACTION = 0.4
@@ -42,13 +48,17 @@ MIN_BACKGROUND_PX = 240
 MAX_ASPECT = 6.0
 # Cutouts this close in the order of aspect ratio have much the same outline.
 LOOKALIKE_REACH = 150
+MOST_LOOKALIKES = 3
+# In multiples of the larger one's scale: a search region about one object then shows no other.
+APART = 3.0
 # A photographed impostor is the nearest in outline of this many subjects.
 IMPOSTOR_CANDIDATES = 6
 # How much a staged target changes shape: like a walker, a turning car, a bird.
 AGILITY_SHARES = {1.0: 0.55, 1.8: 0.33, 2.6: 0.12}
-# A pasted object stands out more than a real one, and few are mostly wing or spoke: the
-# emptiest box of a few candidates is.
-CAMOUFLAGE_SHARE, SLENDER_SHARE, SLENDER_CANDIDATES = 0.4, 0.25, 6
+# A pasted object stands out more than a real one, so some are faded into their background.
+CAMOUFLAGE_SHARE = 0.4
+# Few cutouts are as thin as a bird or a bicycle, so some targets are the thinnest of several.
+SLENDER_SHARE, SLENDER_CANDIDATES = 0.25, 6
 SHADOW_SHARE = 0.5
 
 
@@ -81,6 +91,14 @@ class Catalogue:
         self._kinds: dict[Callable[[Generator], Subject], float] = dict(self._real.items())
         if self._cutouts:
             self._kinds[self._staged] = STAGED_SHARE
+        self._figure_sets = [each for sets in found for each in sets.figures if each]
+        if self._figure_sets:
+            if not self._still_sets:
+                raise SourceError("objects in views/ need stills/ as their backgrounds")
+            self._kinds[self._turning] = TURNING_SHARE
+        self._scenes: dict[str, list[StillObject]] = defaultdict(list)
+        for still in (still for each in self._still_sets for still in each):
+            self._scenes[str(still.photo)].append(still)
 
     def subject(self, rng: Generator) -> Subject:
         return pick_by_share(rng, self._kinds)(rng)
@@ -88,17 +106,24 @@ class Catalogue:
     def plain_subject(self, rng: Generator) -> Photographed:
         """As the paper samples: every set as often as any other, and nothing staged."""
         sets: list[Sequence[Clip | StillObject]] = [*self._clip_sets, *self._still_sets]
-        entry = pick(rng, pick(rng, sets))
-        return _at_random(rng, entry if isinstance(entry, Clip) else _as_clip(entry))
+        return _at_random(rng, pick(rng, pick(rng, sets)))
 
     def impostor(self, rng: Generator, subject: Subject) -> Subject | None:
         """Not `subject`, but as like it as can be had. None if no other target turns up."""
         if isinstance(subject, Staged):
-            cutouts = [actor.cutout for actor in subject.lookalikes[:2]]
-            cutout = pick(rng, [redress(rng, subject.target.cutout), *cutouts])
-            return replace(subject, target=subject.target._replace(cutout=cutout))
+            target = subject.target
+            if subject.lookalikes and rng.random() > TWIN_SHARE:
+                other, *rest = subject.lookalikes
+                other = other._replace(offset=target.offset, scale=target.scale)
+                return replace(subject, target=other, lookalikes=rest)
+            twin = target._replace(paint=target.paint.then(twin_paint(rng, target.cutout)))
+            return replace(subject, target=twin)
         assert isinstance(subject, Photographed)
-        candidates = [pick_by_share(rng, self._real)(rng) for _ in range(IMPOSTOR_CANDIDATES)]
+        scene = self._scenes.get(subject.clip.scene, [])
+        neighbours = (_at_random(rng, pick(rng, scene)) for _ in scene[:IMPOSTOR_CANDIDATES])
+        candidates = [each for each in neighbours if _is_apart(each, subject)] or [
+            pick_by_share(rng, self._real)(rng) for _ in range(IMPOSTOR_CANDIDATES)
+        ]
         return min(
             (each for each in candidates if not each.is_same_target(subject)),
             key=lambda each: abs(_log_aspect(each) - _log_aspect(subject)),
@@ -113,52 +138,67 @@ class Catalogue:
         return _at_random(rng, _pick_across(rng, self._clip_sets))
 
     def _from_still(self, rng: Generator) -> Photographed:
-        return _at_random(rng, _as_clip(self._still(rng)))
+        return _at_random(rng, self._still(rng))
 
     def _still(self, rng: Generator) -> StillObject:
         return _pick_across(rng, self._roomy_sets or self._still_sets)
 
     def _staged(self, rng: Generator) -> Staged:
-        photos = [load_photo(self._still(rng).photo) for _ in range(rng.choice([1, 2]))]
-        backgrounds = [(each, rng.uniform(0.2, 0.8, 2) * each.shape[1::-1]) for each in photos]
-        behind = backdrop(*backgrounds[0], zoom=1.0, size=48)
-        fading = rng.uniform(0.2, 0.75) if rng.random() < CAMOUFLAGE_SHARE else 0.0
-        target, *others = (camouflage(each, behind, fading) for each in self._cast(rng))
-        pose = random_pose(rng, degrees=5, stretch=0.2, flip=0.5)
-        lookalikes = [
-            Actor(
-                cutout,
-                random_pose(rng, degrees=8, stretch=0.15, flip=0.5) @ pose,
-                lookalike_offset(rng),
-                rng.uniform(0.75, 1.2),
-            )
-            for cutout in others
-        ]
-        sun, length = rng.uniform(0, 2 * np.pi), rng.uniform(0.4, 1.2)
-        shadow = Shadow(rng.uniform(0.35, 0.85), length * math.cos(sun), length * math.sin(sun))
-        return Staged(
-            Actor(target, pose, np.zeros(2), 1.0),
-            lookalikes,
-            backgrounds,
-            background_px=log_uniform(rng, 18, 70),
-            shadow=shadow if rng.random() < SHADOW_SHARE else None,
-            agility=pick_by_share(rng, AGILITY_SHARES),
-        )
-
-    def _cast(self, rng: Generator) -> list[Image]:
-        """The cutouts of a target and of up to three lookalikes."""
         if rng.random() < SLENDER_SHARE:
             some = rng.integers(len(self._cutouts), size=SLENDER_CANDIDATES).tolist()
             index = min(some, key=lambda each: load_cutout(self._cutouts[each])[..., 3].mean())
         else:
             # Leaning to the upright end, since drones so often follow people.
             index = int(len(self._cutouts) * rng.random() ** 2)
-        target = load_cutout(self._cutouts[index])
-        alike = self._cutouts[max(index - LOOKALIKE_REACH, 0) : index + LOOKALIKE_REACH]
-        return [target] + [
-            redress(rng, target) if rng.random() < 0.3 else load_cutout(pick(rng, alike))
-            for _ in range(rng.integers(4))
-        ]
+        start, stop = max(index - LOOKALIKE_REACH, 0), index + LOOKALIKE_REACH
+        alike = self._cutouts[start:index] + self._cutouts[index + 1 : stop]
+        others = [figure_of_still(pick(rng, alike)) for _ in alike[:MOST_LOOKALIKES]]
+        return self._stage(rng, figure_of_still(self._cutouts[index]), others, origin=index)
+
+    def _turning(self, rng: Generator) -> Staged:
+        figures = pick(rng, self._figure_sets, [len(each) ** 0.5 for each in self._figure_sets])
+        index, *others = rng.permutation(len(figures))[: 1 + MOST_LOOKALIKES].tolist()
+        return self._stage(rng, figures[index], [figures[each] for each in others], -1 - index)
+
+    def _stage(self, rng: Generator, figure: Figure, alike: list[Figure], origin: int) -> Staged:
+        """`figure` on a background, with up to three twins or figures from `alike`."""
+        photos = [load_photo(self._still(rng).photo) for _ in range(rng.integers(1, 3))]
+        backgrounds = [(each, rng.uniform(0.2, 0.8, 2) * each.shape[1::-1]) for each in photos]
+        behind = backdrop(*backgrounds[0], zoom=1.0, size=48)
+        fading = rng.uniform(0.2, 0.7) if rng.random() < CAMOUFLAGE_SHARE else 0.0
+        pose = random_pose(rng, degrees=5, stretch=0.15, flip=0.5)
+        direction = figure.directions[rng.integers(len(figure.directions))]
+
+        def cast(figure: Figure) -> Actor:
+            view = figure.view_near(rng, direction, 0.4)
+            actor = Actor(figure, view, UNPAINTED, pose, np.zeros(2), 1.0)
+            if len(figure.directions) > 1 and rng.random() < REPAINTED_SHARE:
+                actor = actor._replace(paint=twin_paint(rng, actor.cutout))
+            if fading:
+                faded = actor.paint.then(camouflage(actor.cutout, behind, fading))
+                actor = actor._replace(paint=faded)
+            return actor
+
+        target, lookalikes = cast(figure), []
+        for index in range(rng.integers(MOST_LOOKALIKES + 1)):
+            if index >= len(alike) or rng.random() < TWIN_SHARE:
+                actor = target._replace(paint=target.paint.then(twin_paint(rng, target.cutout)))
+            else:
+                actor = cast(alike[index])
+            turned = random_pose(rng, degrees=8, stretch=0.15, flip=0.5) @ pose
+            offset, scale = lookalike_offset(rng), rng.uniform(0.75, 1.2)
+            lookalikes.append(actor._replace(pose=turned, offset=offset, scale=scale))
+        sun, length = rng.uniform(0, 2 * np.pi), rng.uniform(0.4, 1.2)
+        shadow = Shadow(rng.uniform(0.35, 0.85), length * math.cos(sun), length * math.sin(sun))
+        return Staged(
+            target,
+            lookalikes,
+            backgrounds,
+            background_px=log_uniform(rng, 18, 70),
+            shadow=shadow if rng.random() < SHADOW_SHARE else None,
+            agility=pick_by_share(rng, AGILITY_SHARES),
+            origin=origin,
+        )
 
 
 def _pick_across(rng: Generator, sets: Sequence[Sequence[Item]]) -> Item:
@@ -166,13 +206,19 @@ def _pick_across(rng: Generator, sets: Sequence[Sequence[Item]]) -> Item:
     return pick(rng, pick(rng, sets, [len(each) ** 0.5 for each in sets]))
 
 
-def _as_clip(still: StillObject) -> Clip:
-    return Clip(np.array([still.box]), lambda _: load_photo(still.photo))
-
-
-def _at_random(rng: Generator, clip: Clip) -> Photographed:
+def _at_random(rng: Generator, source: Clip | StillObject) -> Photographed:
+    if isinstance(source, StillObject):
+        photo = source.photo
+        source = Clip(np.array([source.box]), lambda _: load_photo(photo), str(photo))
     pose = random_pose(rng, degrees=3, stretch=0.1, flip=0.5)
-    return Photographed(clip, int(rng.integers(len(clip.boxes))), pose)
+    return Photographed(source, int(rng.integers(len(source.boxes))), pose)
+
+
+def _is_apart(neighbour: Photographed, subject: Photographed) -> bool:
+    """Whether `subject` is sure to be out of sight in a search region about `neighbour`."""
+    one, other = (Box(*each.clip.boxes[0].tolist()) for each in (neighbour, subject))
+    distance = np.abs(np.subtract(one.centre, other.centre)).max()
+    return bool(distance > APART * max(one.scale, other.scale))
 
 
 def _log_aspect(subject: Photographed) -> float:

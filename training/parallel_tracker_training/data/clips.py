@@ -26,9 +26,13 @@ KEPT_JPEG_QUALITY = 95
 
 @dataclass(frozen=True, eq=False)
 class Clip:
+    """The frames that show one target, and its box in each."""
+
     boxes: NDArray[np.float64]
     """[frames, 4]. Frames without a visible target are left out."""
     image: Callable[[int], Image]
+    scene: str = ""
+    """Of a still, the name of its photo, which may show other labelled objects."""
 
     def look(self, index: int) -> tuple[Image, Box]:
         return self.image(index), Box(*self.boxes[index].tolist())

@@ -1,5 +1,6 @@
 """Data folders, each recognised by its layout and read as it was published."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from parallel_tracker.tools.evaluation.layouts import (
     sequence_folders,
 )
 from parallel_tracker_training.data.clips import Clip, clip_of_images, clip_of_sequence
+from parallel_tracker_training.data.figures import Figure, read_figures
 from parallel_tracker_training.data.stills import StillObject, read_stills
 
 COCO_ANNOTATIONS = "annotations/instances_train2017.json"
@@ -22,8 +24,11 @@ LASOT_TRAINING_SET = "training_set.txt"
 
 
 class Sets(NamedTuple):
+    """The data sets in one folder, by kind."""
+
     clips: list[list[Clip]]
     stills: list[list[StillObject]]
+    figures: Sequence[list[Figure]] = ()
 
 
 def read_sets(root: Path) -> Sets:
@@ -45,12 +50,14 @@ def read_sets(root: Path) -> Sets:
         if folder.is_dir()
         for sequence in sequence_folders(folder)
     ]
-    if not clips and not stills:
+    figures = [read_figures(each) for each in sorted(root.glob("views/*")) if each.is_dir()]
+    if not clips and not stills and not figures:
         raise SourceError(
             f"no training data in {root}: expected NAME/{GROUND_TRUTH}, sequences/NAME/"
-            f"{GROUND_TRUTH}, stills/NAME/annotations.json, COCO, GOT-10k, LaSOT or TrackingNet"
+            f"{GROUND_TRUTH}, stills/NAME/annotations.json, views/NAME/, COCO, GOT-10k, LaSOT or "
+            "TrackingNet"
         )
-    return Sets([clips], stills)
+    return Sets([clips], stills, figures)
 
 
 def _got10k(root: Path) -> list[Clip]:

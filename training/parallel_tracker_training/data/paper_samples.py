@@ -11,7 +11,7 @@ from numpy.random import Generator
 from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import Image
 from parallel_tracker.model.crops import TARGET_PX, TEMPLATE_SIZE, crop_template
-from parallel_tracker_training.data.batches import Sample
+from parallel_tracker_training.data.batches import Sample, Template
 from parallel_tracker_training.data.catalogue import Catalogue
 from parallel_tracker_training.data.subjects import Photographed, Shot
 
@@ -30,7 +30,9 @@ def paper_samples(
     """Without end. A sample without its target takes its search region from another subject."""
     while True:
         subject = catalogue.plain_subject(rng)
-        first, online = (crop_template(*_draw(rng, subject, TEMPLATE_SHOT)) for _ in range(2))
+        first, second = (
+            Template(crop_template(*_draw(rng, subject, TEMPLATE_SHOT))) for _ in range(2)
+        )
         shown = subject
         if rng.random() < absent_share:
             others = (catalogue.plain_subject(rng) for _ in range(OTHER_SUBJECT_TRIES))
@@ -38,7 +40,9 @@ def paper_samples(
         x, y = size * (0.5 + rng.uniform(-SEARCH_CENTRE_JITTER, SEARCH_CENTRE_JITTER, 2))
         shot = Shot(size, (x, y), TARGET_PX * math.exp(rng.normal(0, SEARCH_SCALE_JITTER)))
         search, box = _draw(rng, shown, shot)
-        yield Sample(first, online, search, box.clipped(size, size), shown is subject)
+        yield Sample(
+            first, second, search, box.clipped(size, size), shown is subject, subject.origin
+        )
 
 
 def _draw(rng: Generator, subject: Photographed, shot: Shot) -> tuple[Image, Box]:

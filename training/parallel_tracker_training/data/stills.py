@@ -25,6 +25,8 @@ load_photo = lru_cache(CACHED_PHOTOS)(read_image)
 
 @dataclass(frozen=True, eq=False)
 class StillObject:
+    """One labelled object in a photo."""
+
     photo: Path
     photo_size: tuple[int, int]
     box: Box

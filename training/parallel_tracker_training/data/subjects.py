@@ -1,6 +1,7 @@
 """A subject is one target at one moment. It can be drawn, and moved on to another moment."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
@@ -13,8 +14,10 @@ from numpy.typing import NDArray
 from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import Image
 from parallel_tracker.model.crops import PADDING, TARGET_PX, Window, crop
-from parallel_tracker_training.data.augment import pick, random_pose
+from parallel_tracker_training.data.augment import add_noise, log_uniform, pick, random_pose
 from parallel_tracker_training.data.clips import Clip
+from parallel_tracker_training.data.figures import Figure
+from parallel_tracker_training.data.paint import Paint
 from parallel_tracker_training.data.paste import Shadow, backdrop, paste, paste_shadow, shape_sprite
 
 # Room around a shot for the corners that rotation brings in.
@@ -40,6 +43,12 @@ class Shot(NamedTuple):
 
 
 class Subject(Protocol):
+    """Anything that samples can be drawn of."""
+
+    @property
+    def origin(self) -> int:
+        """Equal for two subjects that may be one object."""
+
     def draw(self, rng: Generator, shot: Shot) -> tuple[Image, Box]: ...
 
     def changed(self, rng: Generator, amount: float) -> "Subject":
@@ -53,6 +62,10 @@ class Photographed:
     clip: Clip
     index: int
     pose: NDArray[np.float64]
+
+    @property
+    def origin(self) -> int:
+        return zlib.crc32(self.clip.boxes[:1].tobytes())
 
     def is_same_target(self, other: "Photographed") -> bool:
         return np.array_equal(self.clip.boxes, other.clip.boxes)
@@ -97,6 +110,10 @@ class Beside:
     subject: Subject
     offset: NDArray[np.float64]
 
+    @property
+    def origin(self) -> int:
+        return self.subject.origin
+
     @classmethod
     def out_of_sight(cls, rng: Generator, subject: Subject, size: int) -> "Beside":
         """So far along one axis that a search region of `size` does not reach the subject."""
@@ -114,13 +131,46 @@ class Beside:
         return canvas, box.shifted(right, down)
 
 
+@dataclass(frozen=True)
+class Blank:
+    """No object at all: flat sky or a lens cap, with a slight gradient and a sensor's noise."""
+
+    colour: NDArray[np.float64]
+    noise: float
+    origin: int = 0
+
+    @classmethod
+    def at_random(cls, rng: Generator) -> "Blank":
+        return cls(rng.uniform(0, 255) + rng.normal(0, 20, 3), log_uniform(rng, 0.5, 50))
+
+    def changed(self, rng: Generator, amount: float) -> "Blank":
+        return self
+
+    def draw(self, rng: Generator, shot: Shot) -> tuple[Image, Box]:
+        corners = (self.colour + rng.normal(0, 4, (2, 2, 1))).clip(0, 255).astype(np.uint8)
+        grain = round(shot.size / log_uniform(rng, 1, 4))
+        canvas = add_noise(rng, cv2.resize(corners, (grain, grain)), self.noise)
+        box = Box.from_centre(*shot.centre, shot.scale, shot.scale)
+        return cv2.resize(canvas, (shot.size, shot.size)), box
+
+
 class Actor(NamedTuple):
     """A cut-out object. Its place and scale are in multiples of the target's scale."""
 
-    cutout: Image
+    figure: Figure
+    view: int
+    paint: Paint
     pose: NDArray[np.float64]
     offset: NDArray[np.float64]
     scale: float
+
+    @property
+    def cutout(self) -> Image:
+        return self.paint.on(self.figure.cutout(self.view))
+
+    def sprite(self, rng: Generator, target_px: float) -> Image:
+        cutout = self.figure.cutout(self.view)
+        return self.paint.on(shape_sprite(rng, cutout, self.pose, target_px * self.scale))
 
 
 @dataclass(frozen=True)
@@ -136,9 +186,15 @@ class Staged:
     shadow: Shadow | None
     agility: float
     """Scales how far it turns and stretches between moments."""
+    origin: int
 
     def changed(self, rng: Generator, amount: float) -> "Staged":
         def turned(actor: Actor) -> Actor:
+            directions = actor.figure.directions
+            if len(directions) > 1:
+                view = actor.figure.view_near(rng, directions[actor.view], amount)
+                pose = random_pose(rng, 5 * amount, 0.06 * amount, flip=0)
+                return actor._replace(view=view, pose=pose @ actor.pose)
             degrees, stretch = 9 * self.agility**2 * amount, 0.2 * self.agility * amount**0.5
             pose = random_pose(rng, degrees, stretch, flip=0.3 * amount**3)
             return actor._replace(pose=pose @ actor.pose)
@@ -163,7 +219,7 @@ class Staged:
         middle = place + (shot.size / 2 - np.array(shot.centre)) / zoom
         canvas = backdrop(photo, middle, zoom, shot.size)
         actors = sorted([*self.lookalikes, self.target], key=_is_in_front)
-        sprites = [shape_sprite(rng, a.cutout, a.pose, shot.scale * a.scale) for a in actors]
+        sprites = [actor.sprite(rng, shot.scale) for actor in actors]
         centres = [tuple(shot.centre + shot.scale * actor.offset) for actor in actors]
         if self.shadow:
             for sprite, centre in zip(sprites, centres, strict=True):

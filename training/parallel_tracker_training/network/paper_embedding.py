@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from parallel_tracker_training.network.appearance import Patches
 from parallel_tracker_training.network.layers import PixelConv, conv_bn_relu, to_grid, to_tokens
 from parallel_tracker_training.network.pem import PriorExtractor
 from parallel_tracker_training.network.presets import Preset
@@ -35,13 +36,13 @@ class Stage(nn.Module):
         self.patches = conv_bn_relu(shape.width, next_width, stride=2)
         self.widen = nn.Sequential(nn.LayerNorm(shape.width), nn.Linear(shape.width, next_width))
 
-    def templates(self, priors: Tensor, first: Tensor, online: Tensor) -> list[Tensor]:
+    def templates(self, priors: Tensor, first: Tensor, second: Tensor) -> list[Tensor]:
         """Priors and templates for the next stage, then all priors so far [B, 1 + depth, 16, C]."""
         history = [priors]
         for block in self.blocks:
-            priors, first, online = block(priors, first, online)
+            priors, first, second = block(priors, first, second)
             history.append(priors)
-        return [self.widen(priors), *map(self._halve, (first, online)), torch.stack(history, 1)]
+        return [self.widen(priors), *map(self._halve, (first, second)), torch.stack(history, 1)]
 
     def search(self, pixels: Tensor, history: Tensor) -> Tensor:
         for block, priors in zip(self.blocks, history.unbind(1)[1:], strict=True):
@@ -70,14 +71,15 @@ class PaperEmbedding(nn.Module):
         self.stage1 = Stage(one, two.width)
         self.stage2 = Stage(two, preset.width)
 
-    def patches(self, images: Tensor) -> Tensor:
-        return to_tokens(self.stem(images))
+    def patches(self, images: Tensor) -> Patches:
+        fine = self.stem(images)
+        return Patches(images, fine, to_tokens(fine))
 
     def templates(
-        self, first: Tensor, online: Tensor, masks: Tensor, search: Tensor | None = None
+        self, first: Tensor, second: Tensor, masks: Tensor, search: Tensor | None = None
     ) -> list[Tensor]:
-        """[priors, first, online], then the priors of stages 1 and 2. The paper uses no masks."""
-        *tokens, history1 = self.stage1.templates(self.pem(first, online, search), first, online)
+        """[priors, first, second], then the priors of stages 1 and 2. The paper uses no masks."""
+        *tokens, history1 = self.stage1.templates(self.pem(first, second, search), first, second)
         *tokens, history2 = self.stage2.templates(*tokens)
         return [*tokens, history1, history2]
 

@@ -22,11 +22,11 @@ class PriorExtractor(nn.Module):
         self.queries = nn.Parameter(0.02 * torch.randn(1, PRIOR_SIDE**2, width))
         self.attention = None if source == "none" else CrossAttention(width, heads=1)
 
-    def forward(self, first: Tensor, online: Tensor, search: Tensor | None) -> Tensor:
+    def forward(self, first: Tensor, second: Tensor, search: Tensor | None) -> Tensor:
         queries = self.queries.expand(len(first), -1, -1)
         if self.attention is None:
             return queries
-        images = {"first": first, "online": online, "search": search}
+        images = {"first": first, "online": second, "search": search}
         grids = [
             to_grid(tokens)
             for name, tokens in images.items()

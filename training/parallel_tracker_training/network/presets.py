@@ -6,6 +6,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Preset:
+    """The sizes and the optional parts of one network."""
+
     name: str
     trunk: str | None
     """The timm network that embeds patches, or None for stages 1 and 2 of Table 1."""
@@ -21,8 +23,12 @@ class Preset:
     """The hidden channels of each of the trunk's blocks. Empty for the trunk as timm has it."""
     templates_read_search: bool = True
     """If they do not, their half of TPKM runs only when a template changes."""
+    psh_reads_second: bool = False
+    """The paper's PSH reads only the first template, and so doubts a target that has turned."""
+    appearance_width: int = 0
+    """The length of the appearance vector. With 0 there is no head, and tokens are pooled."""
     pem: Literal["first", "online", "search", "all", "none"] = "first"
-    """Table 3: the images that prior tokens are extracted from."""
+    """Table 3: the images that prior tokens come from. The paper calls the second `online`."""
     tpm: Literal["on", "off"] = "on"
     """Table 4."""
     attention: Literal["both", "position", "channel"] = "both"
@@ -56,5 +62,7 @@ ONBOARD = Preset(
     # About half of timm's, in multiples of the 16 floats that a CPU takes at once.
     trunk_widths=(32, 48, 48, 64, 64, 160, 96, 96, 96, 256, 320),
     templates_read_search=False,
+    psh_reads_second=True,
+    appearance_width=64,
 )
 PRESETS = {preset.name: preset for preset in (ONBOARD, PAPER)}

@@ -32,7 +32,7 @@ class KnowledgeMerger(nn.Module):
             key.copy_(nn.init.normal_(query, std=width**-0.5))
 
     def forward(self, groups: list[Tensor], search_only: bool = False) -> list[Tensor]:
-        """Update [priors, first, online, search], each [B, N, C], or return [search] alone."""
+        """Update [priors, first, second, search], each [B, N, C], or return [search] alone."""
         # A run of groups reads itself and the run before it.
         runs = [groups] if self.preset.templates_read_search else [groups[:-1], groups[-1:]]
         keys, values, sums = [], [], []

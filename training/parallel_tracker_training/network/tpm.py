@@ -23,12 +23,12 @@ class TemplateEnhancer(nn.Module):
         self.pixel_mlp = ConvMlp(width, pixel_ratio)
 
     def forward(
-        self, priors: Tensor, first: Tensor, online: Tensor
+        self, priors: Tensor, first: Tensor, second: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         priors = priors + self.prior_self_attention(priors, priors)
-        priors = priors + self.prior_attention(priors, torch.cat([first, online], 1))
+        priors = priors + self.prior_attention(priors, torch.cat([first, second], 1))
         priors = priors + self.prior_mlp(priors)
-        return priors, self.enhance(first, priors), self.enhance(online, priors)
+        return priors, self.enhance(first, priors), self.enhance(second, priors)
 
     def enhance(self, pixels: Tensor, priors: Tensor) -> Tensor:
         """The pixel path alone, which a search region takes with cached priors."""

@@ -26,8 +26,12 @@ class MobileTrunk(nn.Module):
         self.to_stride16 = source.blocks[end8:end16]
         for block, width in zip(self.blocks(), hidden_widths, strict=False):
             keep_channels(block, torch.arange(width))
-        # Edge and colour filters need no tuning, and their backward pass is the dearest.
+        # Edge and colour filters need no tuning, and their backward pass is the slowest.
         self.to_stride4.requires_grad_(False)
+        # On a CPU, the gradients of these few filters would take over a third of a training step.
+        for block in self.blocks():
+            if block.conv_dw.kernel_size != (3, 3) or block.conv_dw.stride != (1, 1):
+                block.conv_dw.requires_grad_(False)
         self.eval()
 
     def blocks(self) -> list[Any]:

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from parallel_tracker.model.crops import CELL_SIZE, TEMPLATE_SIZE
+from parallel_tracker_training.network.appearance import Patches
 from parallel_tracker_training.network.layers import to_tokens
 from parallel_tracker_training.network.pem import PriorExtractor
 from parallel_tracker_training.network.presets import Preset
@@ -40,23 +41,24 @@ class TrunkEmbedding(nn.Module):
             self.from_fine.weight.mul_(0.3)
             self.from_correlation.weight.mul_(6)
 
-    def patches(self, images: Tensor) -> Tensor:
+    def patches(self, images: Tensor) -> Patches:
         fine, coarse = self.trunk(images)
-        return self.norm(to_tokens(self.from_fine(fine) + self.from_coarse(coarse)))
+        tokens = self.norm(to_tokens(self.from_fine(fine) + self.from_coarse(coarse)))
+        return Patches(images, fine, tokens)
 
     def templates(
-        self, first: Tensor, online: Tensor, masks: Tensor, search: Tensor | None = None
+        self, first: Tensor, second: Tensor, masks: Tensor, search: Tensor | None = None
     ) -> list[Tensor]:
-        """[priors, first, online], then correlation kernels [B, C, 128].
+        """[priors, first, second], then correlation kernels [B, C, 128].
 
         `masks` [B, 2, 128, 128] is 1 inside each template's box.
         """
-        cells = torch.stack([first, online], 1)
+        cells = torch.stack([first, second], 1)
         coverage = functional.avg_pool2d(masks, CELL_SIZE).flatten(2)[..., None]
         weights = BACKGROUND_WEIGHT + (1 - BACKGROUND_WEIGHT) * coverage
         kernels = (functional.normalize(cells, dim=-1) * weights).flatten(1, 2).transpose(1, 2)
-        first, online = (cells + self.cell_codes + coverage * self.target_code).unbind(1)
-        groups = self.pem(first, online, search), first, online
+        first, second = (cells + self.cell_codes + coverage * self.target_code).unbind(1)
+        groups = self.pem(first, second, search), first, second
         return [*(groups if self.tpm is None else self.tpm(*groups)), kernels]
 
     def search(self, pixels: Tensor, kernels: Tensor) -> Tensor:
