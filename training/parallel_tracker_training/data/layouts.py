@@ -1,6 +1,5 @@
 """Data folders, each recognised by its layout and read as it was published."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +27,7 @@ class Sets(NamedTuple):
 
     clips: list[list[Clip]]
     stills: list[list[StillObject]]
-    figures: Sequence[list[Figure]] = ()
+    figures: list[list[Figure]]
 
 
 def read_sets(root: Path) -> Sets:
@@ -36,10 +35,10 @@ def read_sets(root: Path) -> Sets:
     if not root.is_dir():
         raise SourceError(f"training data {root} is not a folder")
     if (root / COCO_ANNOTATIONS).is_file():
-        return Sets([], [read_stills(root / COCO_ANNOTATIONS, root / "train2017")])
+        return Sets([], [read_stills(root / COCO_ANNOTATIONS, root / "train2017")], [])
     for read in (_got10k, _lasot, _trackingnet):
         if clips := read(root):
-            return Sets([clips], [])
+            return Sets([clips], [], [])
     stills = [
         read_stills(path, path.with_name("images"))
         for path in sorted(root.glob("stills/*/annotations.json"))
