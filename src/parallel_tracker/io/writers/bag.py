@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 import sqlite3
 import time
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Final
 
 import cv2
+import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
@@ -23,12 +24,13 @@ from parallel_tracker.result import Result
 
 CAMERA_TOPIC = "/camera/image_raw/compressed"
 BOX_TOPIC, BOX_TYPE = "/tracker/bbox", "parallel_tracker_msgs/msg/TrackedBox"
+BOXES_TOPIC, BOXES_TYPE = "/tracker/boxes", "parallel_tracker_msgs/msg/TrackedBoxes"
 # The newest version of the bag format that Humble reads.
 BAG_VERSION: Final = 8
 # In a clone this is a link to the ROS package's definitions. A wheel holds copies of them.
 DEFINITIONS = Path(__file__).with_name("msg")
-# Boxes are committed to the file after this long or this many, whichever comes first.
-SAVE_EVERY_S, SAVE_EVERY_BOXES = 1.0, 100
+# Boxes are committed to the file after this long or this many frames, whichever comes first.
+SAVE_EVERY_S, SAVE_EVERY_FRAMES = 1.0, 100
 _BAG_FILE = re.compile(r"metadata\.yaml(\.tmp)?|.*\.(db3|mcap)(\.zstd|-wal|-shm|-journal)?")
 
 
@@ -71,7 +73,8 @@ class BoxBag:
     It replaces a bag that is at `path`, so `check_outputs` comes first.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, has_several: bool = False) -> None:
+        """With several targets it writes /tracker/boxes too."""
         self._path, self._saved_at, self._unsaved = path, time.monotonic(), 0
         with writing(path, sqlite3.Error):
             for file in files_to_replace(path):
@@ -81,22 +84,26 @@ class BoxBag:
                 path.rmdir()
             self._writer = Writer(path, version=BAG_VERSION)
             self._writer.open()
-            self._boxes = self._writer.add_connection(
-                BOX_TOPIC, BOX_TYPE, typestore=message_types()
-            )
+            connect = partial(self._writer.add_connection, typestore=message_types())
+            self._primary = connect(BOX_TOPIC, BOX_TYPE)
+            self._all = connect(BOXES_TOPIC, BOXES_TYPE) if has_several else None
             self._save()
 
-    def write(self, frame: Frame, result: Result) -> None:
+    def write(self, frame: Frame, results: Mapping[int, Result], primary_id: int = 1) -> None:
         store = message_types()
-        kind = store.types[BOX_TYPE]
-        state = getattr(kind, result.state.name)
-        figures = *result.box, result.confidence, *image_size(frame.image)
-        data = store.serialize_cdr(kind(_header(frame), state, 1, *figures), BOX_TYPE)
+        messages = [(self._primary, _box(frame, primary_id, results.get(primary_id)))]
+        if self._all is not None:
+            boxes = [_box(frame, *each) for each in results.items()]
+            recoveries = np.array([each.recoveries for each in results.values()], np.uint32)
+            every = store.types[BOXES_TYPE](_header(frame), primary_id, boxes, recoveries)
+            messages.append((self._all, every))
         with writing(self._path, sqlite3.Error):
-            self._writer.write(self._boxes, frame.stamp_ns, data)
+            for connection, message in messages:
+                data = store.serialize_cdr(message, connection.msgtype)
+                self._writer.write(connection, frame.stamp_ns, data)
             self._unsaved += 1
             is_late = time.monotonic() - self._saved_at >= SAVE_EVERY_S
-            if is_late or self._unsaved >= SAVE_EVERY_BOXES:
+            if is_late or self._unsaved >= SAVE_EVERY_FRAMES:
                 self._save()
 
     def close(self) -> None:
@@ -108,6 +115,16 @@ class BoxBag:
         storage: Any = self._writer.storage
         storage.conn.commit()
         self._saved_at, self._unsaved = time.monotonic(), 0
+
+
+def _box(frame: Frame, track_id: int, result: Result | None) -> Any:
+    """No result means IDLE."""
+    kind: Any = message_types().types[BOX_TYPE]
+    header, size = _header(frame), image_size(frame.image)
+    if result is None:
+        return kind(header, kind.IDLE, 0, 0.0, 0.0, 0.0, 0.0, 0.0, *size)
+    state = getattr(kind, result.state.name)
+    return kind(header, state, track_id, *result.box, result.confidence, *size)
 
 
 def _header(frame: Frame) -> Any:

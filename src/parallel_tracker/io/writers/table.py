@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import select
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from parallel_tracker.camera.frames import Frame
@@ -14,14 +15,16 @@ CSV_HEADER = "frame,stamp,x,y,w,h,confidence,state"
 
 
 class Table:
-    """The CSV of `track`, in a file or on standard output. Each row is flushed at once."""
+    """The CSV of `track`, in a file or on standard output. Each frame is flushed at once."""
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, has_several: bool = False) -> None:
+        """With several targets, each has its own row, which ends in its `track_id`."""
+        self._has_several = has_several
         self._path, self._name = path, path or "standard output"
         with writing(self._name):
             self._file = path.open("w") if path else sys.stdout
             self._is_stream = not self._file.seekable()
-            self._file.write(CSV_HEADER + "\n")
+            self._file.write(CSV_HEADER + (",track_id\n" if has_several else "\n"))
 
     @property
     def is_on_terminal(self) -> bool:
@@ -32,9 +35,11 @@ class Table:
         if self._is_stream:
             select.select([], [self._file], [])
 
-    def write(self, index: int, frame: Frame, result: Result) -> None:
+    def write(self, index: int, frame: Frame, results: Mapping[int, Result]) -> None:
         with writing(self._name):
-            self._file.write(csv_row(index, frame, result) + "\n")
+            for track_id, result in results.items():
+                ending = f",{track_id}\n" if self._has_several else "\n"
+                self._file.write(csv_row(index, frame, result) + ending)
             self._file.flush()
 
     def close(self) -> None:

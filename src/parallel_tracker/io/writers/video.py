@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from fractions import Fraction
 from pathlib import Path
 
@@ -48,7 +49,7 @@ class AnnotatedVideo:
         # FFmpeg's MP4 writer can crash if it is given more after a write has failed.
         self._can_flush = False
 
-    def write(self, frame: Frame, result: Result) -> None:
+    def write(self, frame: Frame, results: Mapping[int, Result], primary_id: int = 1) -> None:
         if self._clock is None:
             self._clock = Clock(frame.stamp)
             # H.264's usual chroma format needs even sides.
@@ -57,7 +58,8 @@ class AnnotatedVideo:
         else:
             self._clock.tick(frame.stamp)
             self._ticks += max(round(min(self._clock.period, MAX_PERIOD_S) / TICK_S), 1)
-        picture = av.VideoFrame.from_ndarray(annotate(frame.image, result, self._caption), "bgr24")
+        drawn = annotate(frame.image, results, primary_id, self._caption)
+        picture = av.VideoFrame.from_ndarray(drawn, "bgr24")
         picture.pts, picture.time_base = self._ticks, TICK_S
         self._can_flush = False
         with writing(self._path, av.FFmpegError):

@@ -106,7 +106,7 @@ def _write(arguments: argparse.Namespace, rows: Iterable[Row], total: int | None
         bar = tqdm(total=total, unit=" frames", disable=table.is_on_terminal or None)
         stack.enter_context(bar)
         for number, frame, result in stopper.interruptible(when_writable()):
-            table.write(number, frame, result)
+            table.write(number, frame, {1: result})
             for writer in writers:
-                writer.write(frame, result)
+                writer.write(frame, {1: result})
             bar.update()

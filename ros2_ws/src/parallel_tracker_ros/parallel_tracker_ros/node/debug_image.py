@@ -54,8 +54,9 @@ class DebugImage:
         """Draw until `scenes` is closed."""
         while scene := self.scenes.take():
             header = scene.header
+            results = {1: scene.result} if scene.result else {}
             picture = preview(
-                scene.image, scene.result, scene.templates, self._parameters["debug_width"]
+                scene.image, results, 1, scene.templates, self._parameters["debug_width"]
             )
             self.size = picture.shape[1], picture.shape[0]
             if self._raw.get_subscription_count():

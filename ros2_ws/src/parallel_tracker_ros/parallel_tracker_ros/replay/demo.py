@@ -88,5 +88,5 @@ def _show(source: Path, box: Box, topic: str, video: Path, caption: str) -> list
     frames = readable_frames(read_source(source, topic), report=lambda _: None)
     with stop_signals(held=True) as stopper, closing(AnnotatedVideo(video, caption)) as writer:
         for (_, frame), result in stopper.interruptible(zip(frames, results, strict=True)):
-            writer.write(frame, result)
+            writer.write(frame, {1: result})
     return results
