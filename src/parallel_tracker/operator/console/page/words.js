@@ -1,0 +1,18 @@
+// How states and figures are put to the operator.
+
+export const STATES = {
+  TRACKING: { name: "Tracking", tone: "good", note: "" },
+  COASTING: { name: "Coasting", tone: "warning", note: "Out of sight. The box is a guess." },
+  LOST: { name: "Lost", tone: "bad", note: "The box is its last known place." },
+  UNKNOWN: { name: "Unknown", tone: "quiet", note: "" },
+};
+
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+// The server's messages are written to follow "error: ", so they start in lower case.
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+// Writing the same text again would make a screen reader repeat it.
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
