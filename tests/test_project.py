@@ -40,7 +40,7 @@ LAYERS = [
     {"box", "result", "errors", "storage"},
     {"camera"},
     {"model"},
-    {"tracking"},
+    {"tracking", "selection"},
     {"tracker", "settings", "__init__"},
     {"live"},
     {"io"},

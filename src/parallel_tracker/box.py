@@ -76,11 +76,16 @@ class Box(NamedTuple):
         return ",".join(f"{value:g}" for value in self)
 
 
+def numbers_in(value: str | Iterable[float | str]) -> list[float]:
+    """Numbers, or text that holds them between commas, semicolons or white space."""
+    fields = re.findall(r"[^\s,;()\[\]]+", value) if isinstance(value, str) else value
+    return list(map(float, fields))
+
+
 def parse_box(value: str | Iterable[float | str]) -> Box:
-    """Four numbers, or text that holds them between commas, semicolons or white space."""
+    """Four numbers, as `numbers_in` reads them."""
     try:
-        fields = re.findall(r"[^\s,;()\[\]]+", value) if isinstance(value, str) else value
-        return Box(*map(float, fields))
+        return Box(*numbers_in(value))
     except (TypeError, ValueError):
         raise BoxError(f"a box is four numbers X,Y,W,H, not {value!r}") from None
 

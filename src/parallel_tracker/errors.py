@@ -13,6 +13,10 @@ class BoxError(TrackerError, ValueError):
     """A box is malformed, empty, not finite or outside the image."""
 
 
+class NoObjectError(TrackerError):
+    """A click or a rough box is on nothing that could be followed."""
+
+
 class FrameError(TrackerError, ValueError):
     """An image cannot be tracked in."""
 

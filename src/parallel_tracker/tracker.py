@@ -7,14 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from parallel_tracker.box import visible_target
+from parallel_tracker.box import Box, visible_target
 from parallel_tracker.camera.frames import Frame, Image, Picture, image_size
 from parallel_tracker.errors import SettingError, TrackerError
 from parallel_tracker.model.engines import Engine
 from parallel_tracker.model.engines.choice import AUTO, choose_engine
 from parallel_tracker.model.folder import Model
 from parallel_tracker.model.network import Network
+from parallel_tracker.model.picker import shipped_picker
 from parallel_tracker.result import Result
+from parallel_tracker.selection.choice import select
 from parallel_tracker.settings import DEFAULT_THREADS, LIVE_SETTINGS
 from parallel_tracker.tracking.loop import step
 from parallel_tracker.tracking.rules import Rules
@@ -60,6 +62,13 @@ class _Tracking:
     @property
     def model(self) -> Model:
         return self._network.model
+
+    def select(self, frame: Picture, gesture: Iterable[float]) -> Box:
+        """The box of the object under a click (x, y), or in a rough box (x, y, w, h).
+
+        It changes nothing, and any thread may call it. `NoObjectError` says that nothing is there.
+        """
+        return select(frame, gesture, shipped_picker())
 
     def use_engine(self, engine: Engine) -> None:
         """Go on with another engine of the same model. Every target is kept."""

@@ -37,11 +37,7 @@ class OnnxRuntimeEngine:
     ) -> None:
         self.name, self.precision, self.model, self.head = device, precision, model, head
         self.search_size = model.search_size(search_size, on_gpu=device != CPU)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = _FATAL_ONLY
-        # Between frames the cores belong to the flight stack.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options = _options(threads)
         try:
             self._graphs = {
                 name: self._load(model.file(graph, precision), options)
@@ -85,3 +81,17 @@ def open_cuda(model: Model, head: str, search_size: int, threads: int) -> OnnxRu
         with redirect_stdout(sys.stderr):
             onnxruntime.preload_dlls()
     return OnnxRuntimeEngine(model, head, search_size, threads, CUDA, model.gpu_precision)
+
+
+def cpu_session(file: Path) -> Any:
+    """A session on one core, for a network that is no part of a model folder."""
+    return onnxruntime.InferenceSession(file, _options(threads=1), [PROVIDERS[CPU]])
+
+
+def _options(threads: int) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = _FATAL_ONLY
+    # Between frames the cores belong to the flight stack.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return options

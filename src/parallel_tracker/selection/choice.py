@@ -1,0 +1,105 @@
+"""Choosing the object that a gesture means.
+
+A gesture does not say how large its object is, so the picker first sees its place at many zooms.
+The few likeliest objects then each get a closer look, centred and at the zoom that suits them.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from parallel_tracker.box import Box
+from parallel_tracker.camera.frames import Picture
+from parallel_tracker.errors import NoObjectError
+from parallel_tracker.model.picker import CROP_SIZE, Floats, Picker, Proposals
+from parallel_tracker.selection.gestures import Click, Gesture, parse_gesture
+from parallel_tracker.selection.views import Views, window_at
+
+# The picker is best on objects whose longer side is about this many of a crop's pixels.
+BEST_LENGTH_PX = 48
+# Each zoom of the first pass is at most this many times as wide as the one before.
+ZOOM_RATIO = 1.4
+# How many objects get a closer look, and how long they appear in it. Half the looks are mirrored.
+SHORTLIST = 4
+CLOSE_LENGTHS_PX = (38, 45, 53, 62)
+# Boxes with this IoU are opinions of the same object.
+SAME_OBJECT_IOU = 0.6
+# In a look, the object's rating is the mean of this many of the best cells that box it.
+RATED_CELLS = 4
+# Ratings are raised to this power, so that a clearly better object beats a better aimed one.
+RATING_POWER = 2.0
+# Below these ratings there is no object. Someone who draws a box has given more of a reason.
+MIN_CLICK_RATING, MIN_DRAG_RATING = 0.15, 0.1
+# An object that explains the gesture less well than this is only something nearby.
+MIN_FIT = 0.02
+
+
+class Candidate(NamedTuple):
+    """An object that the gesture may mean."""
+
+    corners: Floats
+    rating: float
+
+
+def select(frame: Picture, gesture: str | Iterable[float], picker: Picker) -> Box:
+    """The box of the object at a point (x, y) or in a rough box (x, y, w, h)."""
+    views = Views(frame, picker)
+    meant = parse_gesture(gesture, views.size)
+    floor = MIN_CLICK_RATING if isinstance(meant, Click) else MIN_DRAG_RATING
+    found = [
+        each
+        for each in candidates(views, meant)
+        if each.rating >= floor and meant.fit(each.corners) >= MIN_FIT
+    ]
+    if not found:
+        raise NoObjectError(f"there is no object at {meant}")
+    best = max(found, key=lambda each: each.rating**RATING_POWER * float(meant.fit(each.corners)))
+    return Box.from_corners(*best.corners.tolist())
+
+
+def candidates(views: Views, gesture: Gesture) -> list[Candidate]:
+    """The likeliest objects, each after its closer look."""
+    shortest, longest = gesture.lengths(views.size)
+    zooms = math.ceil(math.log(longest / shortest, ZOOM_RATIO)) + 1
+    sides = np.geomspace(shortest, longest, zooms) * CROP_SIZE / BEST_LENGTH_PX
+    proposals = views.propose([window_at(gesture.centre, side) for side in sides.tolist()])
+    return [_look_closer(views, corners) for corners in _shortlist(proposals, gesture)]
+
+
+def _shortlist(proposals: Proposals, gesture: Gesture) -> Iterable[Floats]:
+    corners, ratings = proposals.corners.reshape(-1, 4), proposals.ratings.ravel()
+    weights = ratings**RATING_POWER * gesture.fit(corners) * _is_sizeable(corners)
+    for _ in range(SHORTLIST):
+        if weights.max() > 0:
+            is_same = _overlaps(corners, corners[weights.argmax()]) > SAME_OBJECT_IOU
+            yield np.average(corners, axis=0, weights=weights * is_same)
+            weights = weights * ~is_same
+
+
+def _look_closer(views: Views, guess: Floats) -> Candidate:
+    box = Box.from_corners(*guess.tolist())
+    length = max(box.width, box.height)
+    windows = [window_at(box.centre, CROP_SIZE * length / each) for each in CLOSE_LENGTHS_PX]
+    corners, ratings = views.propose(windows, [bool(n % 2) for n in range(len(windows))])
+    ratings = ratings * (_overlaps(corners, guess) > SAME_OBJECT_IOU) * _is_sizeable(corners)
+    if not ratings.any():
+        return Candidate(guess, 0.0)
+    mean = np.average(corners.reshape(-1, 4), axis=0, weights=ratings.ravel() ** RATING_POWER)
+    return Candidate(mean, float(np.sort(ratings)[:, -RATED_CELLS:].mean()))
+
+
+def _is_sizeable(corners: Floats) -> Floats:
+    """A box that lies beyond the frame has been clipped to nothing."""
+    return ((corners[..., 2:] - corners[..., :2]).min(-1) >= 2).astype(float)
+
+
+def _overlaps(corners: Floats, other: Floats) -> Floats:
+    """Each box's IoU with one other."""
+    sides = np.minimum(corners[..., 2:], other[2:]) - np.maximum(corners[..., :2], other[:2])
+    shared = sides.clip(min=0).prod(-1)
+    areas = (corners[..., 2:] - corners[..., :2]).prod(-1) + (other[2:] - other[:2]).prod()
+    return shared / (areas - shared)

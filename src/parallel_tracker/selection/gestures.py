@@ -1,0 +1,105 @@
+"""What an operator does to show an object, and how well a box explains it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from parallel_tracker.box import Box, numbers_in
+from parallel_tracker.errors import BoxError
+from parallel_tracker.model.picker import Floats
+
+# A drag with a side shorter than this is a click by a hand that shook.
+SHORTEST_DRAG_PX = 4
+# The longer side of the smallest object, and of the largest as a share of the frame's.
+SHORTEST_OBJECT_PX, LONGEST_OBJECT_SHARE = 12, 0.6
+# A click falls about this far from the object's middle, in object sizes, plus a few pixels.
+CLICK_DEVIATION, CLICK_SLIP_PX = 0.25, 3.0
+# A rough box is usually a little too large. These deviations are in object sizes, and in e-folds.
+DRAG_LOOSENESS = 1.15
+DRAG_PLACE_DEVIATION, DRAG_SIZE_DEVIATION = 0.25, 0.25
+# Its object is sought down to this share of its length, and up to this multiple.
+DRAG_LENGTH_RANGE = (0.4, 1.3)
+
+
+class Click(NamedTuple):
+    """A point on the object, in image pixels."""
+
+    x: float
+    y: float
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x, self.y
+
+    def lengths(self, image_size: tuple[int, int]) -> tuple[float, float]:
+        """The least and the most that the object's longer side can be."""
+        return SHORTEST_OBJECT_PX, max(LONGEST_OBJECT_SHARE * max(image_size), SHORTEST_OBJECT_PX)
+
+    def fit(self, corners: Floats) -> Floats:
+        """From 0 to 1 for each box: how likely this gesture is, if that box is the object."""
+        middles, sizes = _middles_and_sizes(corners)
+        misses = (middles - self.centre) / (CLICK_DEVIATION * sizes + CLICK_SLIP_PX)
+        return np.exp(-(misses**2).sum(-1) / 2)
+
+    def __str__(self) -> str:
+        return f"point {self.x:g},{self.y:g}"
+
+
+class Drag(NamedTuple):
+    """A rough box around the object. Its methods are those of a `Click`."""
+
+    box: Box
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.box.centre
+
+    def lengths(self, image_size: tuple[int, int]) -> tuple[float, float]:
+        length = max(self.box.width, self.box.height, SHORTEST_OBJECT_PX)
+        return DRAG_LENGTH_RANGE[0] * length, DRAG_LENGTH_RANGE[1] * length
+
+    def fit(self, corners: Floats) -> Floats:
+        middles, sizes = _middles_and_sizes(corners)
+        misses = (middles - self.centre) / (DRAG_PLACE_DEVIATION * sizes + CLICK_SLIP_PX)
+        stretches = np.log(DRAG_LOOSENESS * sizes / self.box[2:]) / DRAG_SIZE_DEVIATION
+        # Heavy tails, since some people draw a box twice the size of what they mean.
+        return (1 + (misses**2 + stretches**2).sum(-1) / 6) ** -3
+
+    def __str__(self) -> str:
+        return f"box {self.box}"
+
+
+Gesture = Click | Drag
+
+
+def parse_gesture(value: str | Iterable[float], image_size: tuple[int, int]) -> Gesture:
+    """Two or four numbers, or text that holds them. Of a box, only the part in the image counts."""
+    try:
+        numbers = numbers_in(value)
+    except (TypeError, ValueError):
+        numbers = []
+    if len(numbers) not in (2, 4):
+        raise BoxError(f"a gesture is a point X,Y or a box X,Y,W,H, not {value!r}")
+    if not all(map(math.isfinite, numbers)):
+        raise BoxError(f"gesture {value!r} is not finite")
+    width, height = image_size
+    box = Box(*numbers, 0, 0) if len(numbers) == 2 else Box(*numbers)
+    if min(box.width, box.height) < 0:
+        raise BoxError(f"box {box} has a negative width or height")
+    left, top, right, bottom = box.corners
+    if right < 0 or bottom < 0 or left > width or top > height:
+        given = Click(*numbers) if len(numbers) == 2 else Drag(box)
+        raise BoxError(f"{given} is outside the {width}x{height} image")
+    visible = box.clipped(width, height)
+    # A stroke along an object says where it is, but not how large.
+    is_click = min(visible.width, visible.height) < SHORTEST_DRAG_PX
+    return Click(*visible.centre) if is_click else Drag(visible)
+
+
+def _middles_and_sizes(corners: Floats) -> tuple[Floats, Floats]:
+    start, end = corners[..., :2], corners[..., 2:]
+    return (start + end) / 2, np.maximum(end - start, 1e-3)

@@ -1,0 +1,1 @@
+"""The small network behind `Tracker.select`, and its training."""

@@ -1,0 +1,184 @@
+"""Training crops: objects at every zoom that `select` will see them at, and places with none."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from parallel_tracker.box import Box
+from parallel_tracker.camera.frames import Image
+from parallel_tracker.errors import SourceError
+from parallel_tracker.io.sources.folder import read_image
+from parallel_tracker.model.crops import Window, crop
+from parallel_tracker.model.picker import CROP_SIZE
+from parallel_tracker_training.data.augment import (
+    degrade,
+    log_uniform,
+    pick,
+    random_palette,
+    random_pose,
+    relight,
+)
+from parallel_tracker_training.data.figures import Figure
+from parallel_tracker_training.data.paint import camouflage
+from parallel_tracker_training.data.paste import Shadow, paste, paste_shadow, shape_sprite
+from parallel_tracker_training.data.stills import load_cutout
+from parallel_tracker_training.picker.drawn import blank_view, plain_shape
+from parallel_tracker_training.picker.photos import Photo
+
+PHOTOGRAPHED_SHARE, STAGED_SHARE, EMPTY_SHARE = 0.58, 0.33, 0.09
+# Of staged objects: those with views from the air, plain shapes, and those that are made faint.
+FIGURE_SHARE, SHAPE_SHARE, CAMOUFLAGE_SHARE = 0.45, 0.1, 0.3
+# An object's longer side in the crop. Most fit well. The large ones teach that a part is not an
+# object, and the small ones that a group is not.
+LENGTH_RANGES_PX = ((30, 76), (76, 260), (14, 30))
+LENGTH_SHARES = (0.68, 0.2, 0.12)
+# How far a gesture is from the object's middle, as a deviation in object sizes.
+AIM_DEVIATION = 0.2
+# Smaller objects are a smudge, and so is any photo that is enlarged more than this.
+MIN_LENGTH_PX, MAX_ENLARGEMENT = 12, 5.0
+MAX_VIEW_OF_PHOTO = 1.3
+MIN_CUTOUT_PX, MIN_BACKGROUND_PX = 30, 240
+
+# A run passes over each of them many times, so all stay decoded.
+_image_of, _cutout_of = cache(read_image), cache(load_cutout)
+
+
+class Sample(NamedTuple):
+    """A crop, with boxes in its pixels."""
+
+    image: Image
+    objects: list[Box]
+    unsure: list[Box]
+
+
+class Sampler:
+    """Draws samples from sets of photos."""
+
+    def __init__(self, sets: Sequence[list[Photo]], figures: Sequence[list[Figure]] = ()) -> None:
+        self._figure_sets = list(filter(None, figures))
+        usable = [[photo for photo in photos if _targets(photo)] for photos in sets]
+        self._sets = list(filter(None, usable))
+        if not self._sets:
+            raise SourceError(f"no photo has a target of {MIN_LENGTH_PX} px or more")
+        self._weights = list(map(_weight, self._sets))
+        roomy = [[p for p in photos if min(p.size) >= MIN_BACKGROUND_PX] for photos in sets]
+        self._backgrounds = list(filter(None, roomy)) or self._sets
+        masked = (each for photos in sets for photo in photos for each in photo.masked)
+        self._cutouts = sorted(
+            (each for each in masked if each.box.scale >= MIN_CUTOUT_PX),
+            key=lambda each: each.box.width / each.box.height,
+        )
+
+    def sample(self, rng: Generator) -> Sample:
+        kinds: list[Callable[[Generator], Sample]] = [self._photographed, self._staged, self._place]
+        sample = pick(rng, kinds, (PHOTOGRAPHED_SHARE, STAGED_SHARE, EMPTY_SHARE))(rng)
+        return _turned(rng, sample._replace(image=_filmed(rng, sample.image)))
+
+    def _photographed(self, rng: Generator) -> Sample:
+        photo = pick(rng, pick(rng, self._sets, self._weights))
+        targets = _targets(photo)
+        box = pick(rng, targets, [min(each.scale, 50) for each in targets])
+        step = max(max(box.width, box.height) / _length(rng), 1 / MAX_ENLARGEMENT)
+        # A small photo in a wide grey border would show where its object is.
+        step = min(step, max(photo.size) / CROP_SIZE * MAX_VIEW_OF_PHOTO)
+        return _view(photo, box.centre + _aim(rng, box), step)
+
+    def _place(self, rng: Generator) -> Sample:
+        """Anywhere, which is mostly where there is no object."""
+        if rng.random() < 0.15:
+            return Sample(blank_view(rng, CROP_SIZE), [], [])
+        photo = pick(rng, pick(rng, self._backgrounds))
+        step = log_uniform(rng, 0.3, max(min(photo.size) / CROP_SIZE / 1.5, 0.3))
+        return _view(photo, rng.uniform(0.05, 0.95, 2) * photo.size, step)
+
+    def _staged(self, rng: Generator) -> Sample:
+        """A cut-out object on a borrowed background, often with a shadow and neighbours."""
+        canvas, behind, unsure = self._place(rng)
+        length = min(_length(rng), 1.5 * CROP_SIZE)
+        sprites = [self._sprite(rng, canvas, length) for _ in range(pick(rng, [1, 1, 1, 2, 3]))]
+        first = Box(0, 0, *sprites[0].shape[1::-1])
+        middle = CROP_SIZE / 2 + _aim(rng, first)
+        centres = [tuple(middle)]
+        for angle in rng.uniform(0, 2 * np.pi, len(sprites) - 1):
+            away = rng.uniform(0.8, 1.6) * np.array([math.cos(angle), math.sin(angle)])
+            centres.append(tuple(middle + away * (first.width, first.height)))
+        if rng.random() < 0.55:
+            sun, reach = rng.uniform(0, 2 * np.pi), rng.uniform(0.4, 1.3)
+            shadow = Shadow(rng.uniform(0.35, 0.85), reach * math.cos(sun), reach * math.sin(sun))
+            for sprite, centre in zip(sprites, centres, strict=True):
+                paste_shadow(canvas, sprite, centre, shadow)
+        pasted = [paste(canvas, *each) for each in zip(sprites[::-1], centres[::-1], strict=True)]
+        # What was there before may now be hidden.
+        return Sample(canvas, pasted, behind + unsure)
+
+    def _sprite(self, rng: Generator, canvas: Image, length: float) -> Image:
+        kind, degrees = rng.random(), pick(rng, [6, 6, 6, 40])
+        if kind < FIGURE_SHARE and self._figure_sets:
+            weights = [math.sqrt(len(figures)) for figures in self._figure_sets]
+            figure = pick(rng, pick(rng, self._figure_sets, weights))
+            cutout, degrees = figure.cutout(int(rng.integers(len(figure.directions)))), 6
+        elif kind < 1 - SHAPE_SHARE and self._cutouts:
+            # Leaning to the upright end, since drones so often follow people.
+            cutout = _cutout_of(self._cutouts[int(len(self._cutouts) * rng.random() ** 1.5)])
+        else:
+            cutout, degrees = plain_shape(rng), pick(rng, [0, 10, 60])
+        if rng.random() < CAMOUFLAGE_SHARE:
+            cutout = camouflage(cutout, canvas, rng.uniform(0.2, 0.65)).on(cutout)
+        height, width = cutout.shape[:2]
+        scale = (
+            length * rng.uniform(0.85, 1.15) * math.sqrt(min(width, height) / max(width, height))
+        )
+        return shape_sprite(rng, cutout, random_pose(rng, degrees, stretch=0.2, flip=0.5), scale)
+
+
+def _targets(photo: Photo) -> list[Box]:
+    return [box for box in photo.objects if max(box.width, box.height) >= MIN_LENGTH_PX]
+
+
+def _weight(photos: list[Photo]) -> float:
+    """The root keeps small sets from being drowned out."""
+    return math.sqrt(sum(len(_targets(photo)) for photo in photos))
+
+
+def _length(rng: Generator) -> float:
+    return log_uniform(rng, *pick(rng, LENGTH_RANGES_PX, LENGTH_SHARES))
+
+
+def _aim(rng: Generator, box: Box) -> Image:
+    return rng.normal(0, AIM_DEVIATION, 2).clip(-0.5, 0.5) * (box.width, box.height)
+
+
+def _view(photo: Photo, middle: Image, step: float) -> Sample:
+    side = step * CROP_SIZE
+    window = Window(middle[0] - side / 2, middle[1] - side / 2, side, CROP_SIZE)
+    seen = Box(window.left, window.top, side, side)
+    objects, unsure = (
+        [window.to_crop(box) for box in boxes if box.overlap(seen)]
+        for boxes in (photo.objects, photo.unsure)
+    )
+    return Sample(crop(_image_of(photo.path), window), objects, unsure)
+
+
+def _filmed(rng: Generator, image: Image) -> Image:
+    """In other colours and light, or as a thermal camera's grey, and with less detail."""
+    if rng.random() < 0.5:
+        image = cv2.transform(image, random_palette(rng))
+    image = relight(rng, image, pick(rng, [0.6, 1.0, 1.0, 2.0]))
+    return degrade(rng, image, min(log_uniform(rng, 0.3, 1.6), 1)) if rng.random() < 0.45 else image
+
+
+def _turned(rng: Generator, sample: Sample) -> Sample:
+    """Mirrored half of the time, and now and then on its side, as things are from above."""
+    image, *groups = sample
+    if rng.random() < 0.08:
+        image = cv2.transpose(image)
+        groups = [[Box(b.y, b.x, b.height, b.width) for b in boxes] for boxes in groups]
+    if rng.random() < 0.5:
+        image = cv2.flip(image, 1)
+        groups = [[b._replace(x=CROP_SIZE - b.x - b.width) for b in boxes] for boxes in groups]
+    return Sample(image, *groups)
