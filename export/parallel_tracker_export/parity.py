@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from parallel_tracker.box import Box
 from parallel_tracker.errors import ModelError
+from parallel_tracker.model.calibration import Evidence
 from parallel_tracker.model.crops import CELL_SIZE, Window, crop, crop_template
 from parallel_tracker.model.engines import Engine
 from parallel_tracker.model.engines.onnx_runtime import OnnxRuntimeEngine
@@ -77,8 +78,10 @@ class Parity:
         pair = np.array(found), np.concatenate([each[:, 0] for each in self.expected.values()])
         errors = np.abs(np.subtract(*pair))
         boxes = (np.array([Box.from_corners(*row[:4]) for row in each]) for each in pair)
-        calibrated = model.calibration.confidence
-        ours, theirs = (list(map(calibrated, each[:, SCORE_COLUMN].tolist())) for each in pair)
+        ours, theirs = (
+            [model.calibration.confidence(Evidence(score)) for score in each[:, SCORE_COLUMN]]
+            for each in pair
+        )
         worst = Disagreement(
             float(errors[:, :SCORE_COLUMN].max()),
             float(np.abs(np.subtract(ours, theirs)).max()),

@@ -40,14 +40,15 @@ class Box(NamedTuple):
         """The side of a square of the same area."""
         return math.sqrt(self.width * self.height)
 
-    def overlap(self, other: Box) -> float:
-        """The area that the two share, over the area that they cover (IoU)."""
+    def shared_area(self, other: Box) -> float:
         width = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
         height = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
-        if width <= 0 or height <= 0:
-            return 0.0
-        shared = width * height
-        return shared / (self.width * self.height + other.width * other.height - shared)
+        return max(width, 0.0) * max(height, 0.0)
+
+    def overlap(self, other: Box) -> float:
+        """The area that the two share, over the area that they cover (IoU)."""
+        shared = self.shared_area(other)
+        return shared and shared / (self.width * self.height + other.width * other.height - shared)
 
     def moved_to(self, centre: tuple[float, float]) -> Box:
         return Box.from_centre(*centre, self.width, self.height)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from parallel_tracker.box import Box, visible_target
-from parallel_tracker.camera.frames import Frame, Image, Picture, image_size
+from parallel_tracker.camera.frames import Frame, Image, Picture
 from parallel_tracker.errors import SettingError, TrackerError
 from parallel_tracker.model.engines import Engine
 from parallel_tracker.model.engines.choice import AUTO, choose_engine
@@ -20,6 +20,7 @@ from parallel_tracker.selection.choice import select
 from parallel_tracker.settings import DEFAULT_THREADS, LIVE_SETTINGS
 from parallel_tracker.tracking.loop import step
 from parallel_tracker.tracking.rules import Rules
+from parallel_tracker.tracking.scene import Scene
 from parallel_tracker.tracking.track import Track
 
 
@@ -86,13 +87,11 @@ class _Tracking:
             track.machine.clock.report_gap(seconds)
 
     def _new_track(self, frame: Picture, box: Iterable[float], stamp: float | None) -> Track:
-        target = visible_target(box, *image_size(frame))
-        track = Track(frame, target, stamp, self.model.thresholds, self._rules)
-        track.templates.memory(self._network, track.templates.first)
-        return track
+        scene = Scene(frame)
+        return Track(scene, visible_target(box, *scene.size), stamp, self._network, self._rules)
 
     def _step(self, tracks: Collection[Track], frame: Picture, stamp: float | None) -> None:
-        step(tracks, frame, stamp, self._network, self._rules)
+        step(tracks, Scene(frame), stamp, self._network, self._rules)
 
 
 class Tracker(_Tracking):

@@ -104,8 +104,8 @@ def test_a_failed_frame_counts_as_unseen_and_leaves_nothing_behind(
     frames: list[Frame], box: Box
 ) -> None:
     trackers = MultiTracker(engine=(engine := Watched()))
-    engine.is_broken = True
     trackers.add(frames[0].image, box)
+    engine.is_broken = True
     with pytest.raises(EngineError, match="not finite"):
         trackers.update(frames[1].image)
     assert trackers.results[1].state is State.COASTING

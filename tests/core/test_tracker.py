@@ -7,13 +7,12 @@ import pytest
 
 from parallel_tracker import Box, State, Tracker, TrackerError
 from parallel_tracker.camera.frames import Frame
+from parallel_tracker.model.calibration import Evidence
 from parallel_tracker.model.crops import crop_template
 from parallel_tracker.model.network import Network
 from parallel_tracker.tools.evaluation.metrics import overlaps
 from parallel_tracker.tools.generated.flight import FRAME_COUNT, GeneratedFlight
 from parallel_tracker.tracking.modes import MODES
-from parallel_tracker.tracking.states import COAST_S
-from tests.cut_in import cut_in
 
 
 def test_follows_the_generated_flight_under_the_bridge(flight: GeneratedFlight, box: Box) -> None:
@@ -55,7 +54,7 @@ def test_paper_mode_reports_the_corner_head_around_the_last_box_whatever_it_scor
         (expected,) = network.look(image, result.box, memory)
         result = tracker.update(image)
         assert result.box.centre == pytest.approx(expected.box.centre, abs=0.01)
-        assert result.confidence == expected.confidence
+        assert result.confidence == tracker.model.calibration.confidence(Evidence(expected.score))
     assert tracker.engine.head == "corner"
     assert all(each is first for each in tracker.templates())
     assert result.state is not State.TRACKING
@@ -83,7 +82,7 @@ def test_every_mode_tracks_in_a_way_of_its_own(frames: list[Frame], box: Box) ->
 
 def test_an_installed_template_reaches_the_network(frames: list[Frame], box: Box) -> None:
     gated, fixed = (
-        [result for _, result in Tracker(template_update_interval=n).follow(frames[:8], box)]
+        [result.box for _, result in Tracker(template_update_interval=n).follow(frames[:8], box)]
         for n in (5, 0)
     )
     assert gated[:6] == fixed[:6]
@@ -103,18 +102,10 @@ def test_a_covered_lens_changes_neither_size_nor_templates(
     assert State.TRACKING in [tracker.update(frames[0].image).state for _ in range(6)]
 
 
-@pytest.mark.parametrize("rate_hz", [10, 30, 60, None])
-def test_a_target_that_comes_back_far_away_is_found(
-    rate_hz: int | None, frames: list[Frame], box: Box
-) -> None:
-    images = [frame.image for frame in frames[:10] + frames[10:11] * 25]
-    other_scene = [np.ascontiguousarray(images[0][::-1, :, [0, 2, 1]])] * int(
-        1.4 * COAST_S * (rate_hz or 30)
-    )
-    boxes = [box] * 10 + [GeneratedFlight(640, 360).box(10)] * 25
-    outcome = cut_in(Tracker(), images, boxes, other_scene, rate_hz, shift_px=300)
-    assert outcome.false_frames == 0
-    assert outcome.found_after < 10
+def test_an_interval_of_zero_changes_no_template(frames: list[Frame], box: Box) -> None:
+    tracker = Tracker(template_update_interval=0)
+    assert {result.state for _, result in tracker.follow(frames, box)} == {State.TRACKING}
+    assert len(set(map(id, tracker.templates()))) == 1
 
 
 def test_a_change_of_resolution_rescales_the_box(frames: list[Frame], box: Box) -> None:

@@ -8,25 +8,65 @@ from __future__ import annotations
 
 import math
 from dataclasses import astuple, dataclass
+from operator import mul
+from typing import NamedTuple
+
+# A margin over the rivals beyond this says no more, and one this large stands for no rivals.
+MAX_MARGIN = 0.3
+# PSH's score is held this far from 0 and 1, where FP16 has nothing left to resolve.
+LEAST_SCORE = 1e-4
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """Turns PSH's score into the probability that a box is good, by a line in log-odds.
+class Evidence(NamedTuple):
+    """What is known about a candidate."""
 
-    PSH learns on single crops, many of them traps, so in flight it is too sure at both ends.
-    """
+    score: float
+    """PSH's."""
+    likeness: float | None = None
+    """Of its appearance to the target's gallery. None where there is no gallery."""
+    margin: float = 0.0
+    """That likeness, less its likeness to the nearest rival."""
+    usual: float = 0.0
+    """The likeness that the target's own new views have had: more for a car than for a bird."""
+    doubt: float = 0.0
+    """0 if it simply follows on from the last sighting, up to 1 if it could be anything."""
 
-    slope: float = 0.43
-    offset: float = 0.05
+    @property
+    def terms(self) -> tuple[float, ...]:
+        """What `Weights` multiply."""
+        score = min(max(self.score, LEAST_SCORE), 1 - LEAST_SCORE)
+        log_odds, likeness = math.log(score / (1 - score)), self.likeness or 0.0
+        return 1.0, log_odds, likeness, min(self.margin, MAX_MARGIN), likeness - self.usual
 
-    def __post_init__(self) -> None:
-        if not (0 < self.slope < math.inf and math.isfinite(self.offset)):
-            raise ValueError(f"{self} needs a positive slope and a finite offset")
 
-    def confidence(self, score: float) -> float:
-        odds_for = math.exp(self.offset) * max(score, 0.0) ** self.slope
-        return odds_for / (odds_for + max(1 - score, 0.0) ** self.slope)
+class Weights(NamedTuple):
+    """A line from evidence to the log-odds that a box is good."""
+
+    offset: float
+    score: float
+    likeness: float = 0.0
+    margin: float = 0.0
+    above_usual: float = 0.0
+
+
+class Calibration(NamedTuple):
+    """Turns evidence into the probability that a box is a good one of the target."""
+
+    score_alone: Weights = Weights(0.05, 0.43)
+    """For PSH with no gallery. It learns on single crops, so in flight it is too sure."""
+    following: Weights = Weights(-14.96, 0.33, 16.96)
+    """For a doubt of 0."""
+    returning: Weights = Weights(-5.6, 0.73, 3.34, 12.69, 4.74)
+    """For a doubt of 1. Between the two, the log-odds are interpolated."""
+
+    def confidence(self, evidence: Evidence) -> float:
+        terms, doubt = evidence.terms, evidence.doubt
+        if evidence.likeness is None:
+            shares = [(1.0, self.score_alone)]
+        else:
+            shares = [(1 - doubt, self.following), (doubt, self.returning)]
+        log_odds = sum(share * sum(map(mul, weights, terms)) for share, weights in shares)
+        return 0.5 + 0.5 * math.tanh(log_odds / 2)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from parallel_tracker.errors import ModelError, SettingError
-from parallel_tracker.model.calibration import Calibration, Thresholds
+from parallel_tracker.model.calibration import Calibration, Thresholds, Weights
 from parallel_tracker.model.crops import TEMPLATE_SIZE
 from parallel_tracker.model.graphs import TEMPLATES
 
@@ -84,7 +84,9 @@ class Model:
             int(sizes["search_on_gpu"]),
             dict(manifest["outputs"]["candidates"]),
             int(manifest["outputs"]["appearance_size"]),
-            Calibration(**manifest["calibration"]),
+            Calibration(
+                **{name: Weights(**each) for name, each in manifest["calibration"].items()}
+            ),
             Thresholds(**manifest["thresholds"]),
         )
 
@@ -147,7 +149,9 @@ class Model:
                 "search_on_gpu": self.gpu_search_size,
             },
             "outputs": {"candidates": self.candidates, "appearance_size": self.appearance_size},
-            "calibration": asdict(self.calibration),
+            "calibration": {
+                name: each._asdict() for name, each in self.calibration._asdict().items()
+            },
             "thresholds": asdict(self.thresholds),
             "sha256": self.digests,
         }

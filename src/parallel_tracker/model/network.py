@@ -21,7 +21,8 @@ class Candidate(NamedTuple):
     """Something in a frame that may be the target."""
 
     box: Box
-    confidence: float
+    score: float
+    """PSH's, from 0 to 1. It is not a probability."""
     appearance: NDArray[np.float32]
     """A unit vector that describes what is in the box. Empty if the model gives none."""
 
@@ -63,9 +64,8 @@ class Network:
         if not math.isfinite(output.sum()):
             raise EngineError(f"the {engine.name} engine gave a box or score that is not finite")
         rows = output.reshape(self.model.candidates[engine.head], -1)
-        calibrated = self.model.calibration.confidence
         return [
-            Candidate(window.to_frame(Box.from_corners(*corners)), calibrated(score), appearance)
+            Candidate(window.to_frame(Box.from_corners(*corners)), score, appearance)
             for (*corners, score), appearance in zip(
                 rows[:, : SCORE_COLUMN + 1].tolist(), rows[:, SCORE_COLUMN + 1 :], strict=True
             )

@@ -22,6 +22,10 @@ MAX_BAND_PIXELS = MAX_MAP_PIXELS // 3
 PATTERN_CONTEXT = 1.3
 # Colour survives the turn that spoils a pattern.
 COLOUR_WEIGHT = 1.5
+# When the light has changed both, the target is still a patch of detail in plainer surroundings.
+DETAIL_WEIGHT = 0.5
+# Detail fainter than about this many grey levels is noise.
+FAINT_DETAIL = 4.0
 # A colour counts half if it is this many times commoner in the target than in the frame.
 COLOUR_RARITY = 8
 
@@ -32,8 +36,8 @@ class LikenessMap:
     def __init__(self, frame_size: tuple[int, int], target_scale: float) -> None:
         width, height = frame_size
         zoom = min(MAP_TARGET_PX / target_scale, math.sqrt(MAX_MAP_PIXELS / (width * height)))
-        self.values = np.full((math.ceil(height * zoom), math.ceil(width * zoom)), -np.inf, "f4")
-        """From about 0 to 2."""
+        self.values = np.full((math.ceil(height * zoom), math.ceil(width * zoom)), -1, "f4")
+        """From about 0 to 3, and -1 where nothing has been worked out yet."""
         self._template_zoom = target_scale * zoom / TARGET_PX
         bands = math.ceil(width * height * zoom**2 / MAX_BAND_PIXELS - 0.01)
         edges = np.linspace(0, len(self.values), max(bands, 1) + 1).astype(int).tolist()
@@ -49,7 +53,9 @@ class LikenessMap:
         top, bottom = max(first - len(pattern), 0), min(last + len(pattern), height)
         step = frame.shape[0] / height
         small = shrunk(frame[int(top * step) : math.ceil(bottom * step), :], (width, bottom - top))
-        band = _pattern_match(small, pattern) + COLOUR_WEIGHT * _colour_match(small, inside)
+        grey, grey_pattern = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in (small, pattern))
+        band = _pattern_match(grey, grey_pattern) + COLOUR_WEIGHT * _colour_match(small, inside)
+        band += DETAIL_WEIGHT * _lone_detail(grey, math.isqrt(inside.size // 3) | 1)
         self.values[first:last] = band[first - top : last - top]
 
 
@@ -65,6 +71,14 @@ def _pattern_match(image: Image, pattern: Image) -> NDArray[np.float32]:
     rows, columns = pattern.shape[0] // 2, pattern.shape[1] // 2
     padded = cv2.copyMakeBorder(image, rows, rows, columns, columns, cv2.BORDER_REPLICATE)
     return np.asarray(cv2.matchTemplate(padded, pattern, cv2.TM_CCOEFF_NORMED), np.float32)
+
+
+def _lone_detail(grey: Image, side: int) -> NDArray[np.float32]:
+    """How much more detail a square of `side` holds than its surroundings do."""
+    levels = grey.astype(np.float32)
+    detail = cv2.absdiff(levels, cv2.blur(levels, (side, side)))
+    inside, around = (cv2.blur(detail, (each, each)) for each in (side, 3 * side))
+    return np.asarray((inside - around) / (around + FAINT_DETAIL), np.float32)
 
 
 def _colour_match(image: Image, target: Image) -> NDArray[np.float32]:

@@ -10,11 +10,13 @@ from parallel_tracker.model.graphs import CORNER, DENSE
 
 
 class Parts(NamedTuple):
+    """Which of the additions run."""
+
     dense_head: bool = True
     motion: bool = True
+    camera_motion: bool = True
     recent_template: bool = True
-    wide_look: bool = True
-    colour_check: bool = True
+    identity: bool = True
     recovery: bool = True
 
     def head_of(self, model: Model) -> str:

@@ -1,15 +1,16 @@
-"""Where the target is expected next."""
+"""Where the target is expected next, from its own motion and the camera's."""
 
 from __future__ import annotations
 
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import has_same_aspect
-from parallel_tracker.model.network import Candidate
 from parallel_tracker.tracking.clock import Clock
+from parallel_tracker.tracking.identity import Match
 
 # Time constants. Velocity spans a few frames so that box noise cancels. Size is slow, since a
 # box that changes fast has swallowed a neighbour or shrunk to what a cover leaves.
@@ -21,9 +22,17 @@ SCALE_SMOOTHING_S = 3.0
 MAX_SCALE_LAG = 0.3
 # How far, in log scale, a side may be from its smoothed length for the box to be trusted.
 STEADY_SIZE_CHANGE = 0.45
+# What cannot be measured is taken to go on as it was, and to die away with these time constants:
+# the camera's motion over a bare picture, and a lost target's own.
+CAMERA_FADES_S = 1.0
+VELOCITY_FADES_S = 5.0
 # The deviation of the expected place in target sizes, and its growth with the time unseen.
 DEVIATION = 0.3
 DEVIATION_GROWTH_PER_S = 1.0
+# After this long unseen, a match at the expected place is as doubtful as one anywhere.
+FULL_DOUBT_S = 1.0
+# So is one that is this many deviations away. Up to the first number, distance adds no doubt.
+DOUBTFUL_DEVIATIONS = (1.0, 3.0)
 # A jump in time is taken to have lasted this long.
 JUMP_S = 1.0
 # Below this a crop holds too few real pixels to measure a size from.
@@ -31,29 +40,32 @@ MIN_SIDE_PX = 4.0
 
 
 class Motion:
-    """A constant-velocity model of a box inside a frame."""
+    """A box that moves over the background at a constant velocity, in a view that moves too."""
 
     def __init__(self, box: Box, frame_size: tuple[int, int], clock: Clock) -> None:
         self.box = box
+        self.camera_shift = np.zeros(2)
+        """How far the background has moved since the frame before, in pixels."""
         self._frame_size = frame_size
         self._clock = clock
-        self._velocity = np.zeros(2)
+        # In pixels a second: the target's over the background, and the background's in the frame.
+        self._velocity, self._camera_velocity = np.zeros(2), np.zeros(2)
         self._log_size = np.log(box[2:])
         self._scale_lag = 0.0
-
-    @property
-    def steady_box(self) -> Box:
-        """`box` at its smoothed size, so that one bad box spoils neither search nor template."""
-        return Box.from_centre(*self.box.centre, *np.exp(self._log_size - self._scale_lag).tolist())
+        # The spot of the background where the target was last seen.
+        self._last_seen = np.array(box.centre)
+        self.steady_box = self.expected_box = box
+        """At the smoothed size, so that one bad box spoils neither search nor template."""
 
     @property
     def is_steady(self) -> bool:
         return bool(np.abs(np.log(self.box[2:]) - self._log_size).max() < STEADY_SIZE_CHANGE)
 
     @property
-    def expected_box(self) -> Box:
-        shift = self._velocity * self._clock.period
-        return self._in_frame(self.steady_box.shifted(*shift.tolist()))
+    def places(self) -> list[Box]:
+        """Where an unseen target would be if it had gone on, and if it had stopped."""
+        stopped = self.steady_box.moved_to(self._last_seen.tolist())
+        return [self.expected_box, self._in_frame(stopped)]
 
     @property
     def deviation(self) -> float:
@@ -61,41 +73,77 @@ class Motion:
         gap_s = JUMP_S if self._clock.has_jumped else self._clock.period
         return DEVIATION + DEVIATION_GROWTH_PER_S * (self._clock.unseen_s + gap_s)
 
+    def distance_to(self, box: Box) -> float:
+        """From the nearer of `places`, in target sizes."""
+        return min(math.dist(box.centre, each.centre) / each.scale for each in self.places)
+
+    def doubt(self, box: Box) -> float:
+        """From 0 to 1: how little a box's place says that it is the target."""
+        expected, (least, most) = self.expected_box, DOUBTFUL_DEVIATIONS
+        deviations = math.dist(box.centre, expected.centre) / expected.scale / self.deviation
+        by_time = (self._clock.unseen_s + JUMP_S * self._clock.has_jumped) / FULL_DOUBT_S
+        return min(by_time + max(deviations - least, 0.0) / (most - least), 1.0)
+
     def is_new_view(self, frame_size: tuple[int, int]) -> bool:
         """Whether frames of this size are not simply the last ones rescaled."""
         return not has_same_aspect(frame_size, self._frame_size)
 
-    def advance(self, frame_size: tuple[int, int]) -> None:
-        """Move on to the next frame, once the clock has."""
-        if self._clock.has_jumped:
+    def advance(
+        self, frame_size: tuple[int, int], camera_shift: NDArray[np.float64] | None
+    ) -> None:
+        """Move on to the next frame, once the clock has. An unknown shift is None."""
+        period = self._clock.period
+        if self._clock.has_jumped or frame_size != self._frame_size:
             self._velocity.fill(0)
+            self._camera_velocity.fill(0)
         if frame_size != self._frame_size:
-            # Camera modes of another aspect mostly keep the width of the view and crop its height.
-            zoom = frame_size[0] / self._frame_size[0]
-            shift = (frame_size[1] - zoom * self._frame_size[1]) / 2
-            self._log_size += math.log(zoom)
-            self._velocity.fill(0)
-            self._frame_size = frame_size
-            self.box = self._in_frame(self.box.scaled(zoom).shifted(0, shift))
+            self._rescale(frame_size)
+        if camera_shift is None:
+            self._camera_velocity *= 1 - self._share(CAMERA_FADES_S)
+            camera_shift = self._camera_velocity * period
+        change = camera_shift / period - self._camera_velocity
+        self._camera_velocity += self._share(VELOCITY_SMOOTHING_S) * change
+        self.camera_shift = camera_shift
+        self._last_seen += camera_shift
+        self.expected_box = self._predict()
 
     def observe(self, seen: Box, follows_on: bool = True) -> None:
         """Take in a box that the target was seen in. After a gap it says nothing of velocity."""
         last, self.box = self.box, self._in_frame(seen)
+        self._last_seen = np.array(self.box.centre)
         if follows_on and self.is_steady:
-            velocity = np.subtract(self.box.centre, last.centre) / self._clock.period
+            velocity = (self._last_seen - last.centre - self.camera_shift) / self._clock.period
             self._velocity += self._share(VELOCITY_SMOOTHING_S) * (velocity - self._velocity)
         growth = self._share(SIZE_SMOOTHING_S) * (np.log(self.box[2:]) - self._log_size)
         self._log_size += growth
-        lag = (self._scale_lag + float(growth.mean())) * (1 - self._share(SCALE_SMOOTHING_S))
+        lag = (self._scale_lag + sum(growth.tolist()) / 2) * (1 - self._share(SCALE_SMOOTHING_S))
         self._scale_lag = min(max(lag, -MAX_SCALE_LAG), MAX_SCALE_LAG)
+        self._move(self.box)
 
-    def coast(self, best: Candidate | None, least_hint: float, is_lost: bool) -> None:
+    def coast(self, best: Match | None, least_hint: float, is_lost: bool) -> None:
         """Go on without the target. The size is frozen, so a covered lens cannot grow the box."""
+        is_hint = best is not None and best.confidence >= least_hint and not is_lost
+        self._move(self.box.moved_to((best.box if best and is_hint else self.expected_box).centre))
         if is_lost:
-            self._velocity.fill(0)
-        else:
-            place = best.box if best and best.confidence >= least_hint else self.expected_box
-            self.box = self._in_frame(Box.from_centre(*place.centre, *self.box[2:]))
+            self._velocity *= 1 - self._share(VELOCITY_FADES_S)
+
+    def _predict(self) -> Box:
+        shift = self._velocity * self._clock.period + self.camera_shift
+        return self._in_frame(self.steady_box.shifted(*shift.tolist()))
+
+    def _move(self, box: Box) -> None:
+        self.box = self._in_frame(box)
+        size = np.exp(self._log_size - self._scale_lag).tolist()
+        self.steady_box = Box.from_centre(*self.box.centre, *size)
+
+    def _rescale(self, frame_size: tuple[int, int]) -> None:
+        # Camera modes of another aspect mostly keep the width of the view and crop its height.
+        zoom = frame_size[0] / self._frame_size[0]
+        down = (frame_size[1] - zoom * self._frame_size[1]) / 2
+        self._frame_size = frame_size
+        self._log_size += math.log(zoom)
+        self._last_seen = self._last_seen * zoom + (0, down)
+        self._move(self.box.scaled(zoom).shifted(0, down))
 
     def _share(self, time_constant: float) -> float:
         """What this frame counts for in a running mean."""
@@ -115,17 +163,12 @@ class NoMotion(Motion):
     """As in the paper: the box is always the network's best, and the next search is around it."""
 
     @property
-    def steady_box(self) -> Box:
-        return super().steady_box if self._clock.unseen_s else self.box
-
-    @property
-    def expected_box(self) -> Box:
-        return self.box
-
-    @property
     def deviation(self) -> float:
         return math.inf
 
-    def coast(self, best: Candidate | None, least_hint: float, is_lost: bool) -> None:
+    def coast(self, best: Match | None, least_hint: float, is_lost: bool) -> None:
         if best:
-            self.box = self._in_frame(best.box)
+            self._move(best.box)
+
+    def _predict(self) -> Box:
+        return self.box

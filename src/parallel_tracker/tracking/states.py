@@ -5,8 +5,10 @@
 | TRACKING | TRACKING | A match reaches `keep`, or `regain` after a dropout or a jump in time |
 | TRACKING | COASTING | No match does |
 | COASTING | TRACKING | A match reaches `regain` |
+| COASTING | TRACKING | A match away from the expected place is confirmed |
 | Either | LOST | The target has been unseen for `COAST_S`, or the view is a new one |
-| LOST | TRACKING | A match has held for `CONFIRMATIONS` frames in a row |
+| TRACKING | LOST | A return proves to have been to the wrong object, or the first box is blank |
+| LOST | TRACKING | A match is confirmed: it has held for `CONFIRMATIONS` frames in a row |
 """
 
 from __future__ import annotations
@@ -43,6 +45,11 @@ class StateMachine:
         return self.clock.unseen_s > 0 or self.clock.has_jumped
 
     @property
+    def needed(self) -> float:
+        """The confidence at which a match where the target was expected is a sighting."""
+        return self._thresholds.regain if self.has_gap else self._thresholds.keep
+
+    @property
     def is_confirming(self) -> bool:
         """Whether a lost target's latest match is good enough to look at again."""
         return bool(self._held)
@@ -57,18 +64,24 @@ class StateMachine:
         if is_new_view or self.clock.unseen_s > COAST_S:
             self.state = State.LOST
 
-    def judge(self, confidence: float, is_near: bool = True, least_return: float = 0.0) -> State:
+    def judge(
+        self,
+        confidence: float,
+        is_expected: bool = True,
+        is_near: bool = True,
+        least_return: float = 0.0,
+    ) -> State:
         """The frame's state, given its best match. A frame without one has a confidence of 0.
 
         `is_near` says whether the match is near where the target was last seen. `least_return`
         raises the confidence that ends LOST.
         """
-        if self.state is State.LOST:
+        if self.state is State.LOST or not is_expected:
             is_seen = self._confirms(confidence, is_near, least_return)
             self.recoveries += is_seen
         else:
-            needed = self._thresholds.regain if self.has_gap else self._thresholds.keep
-            is_seen = confidence >= needed and confidence > 0
+            is_seen = confidence >= self.needed and confidence > 0
+            self._held.clear()
         if is_seen:
             self.clock.see()
             self.state = State.TRACKING
@@ -77,6 +90,11 @@ class StateMachine:
             is_lost = self.state is State.LOST or self.clock.unseen_s > COAST_S
             self.state = State.LOST if is_lost else State.COASTING
         return self.state
+
+    def lose(self) -> None:
+        """What is being followed is not the target, or there is nothing to follow."""
+        self.state = State.LOST
+        self._held.clear()
 
     def _confirms(self, confidence: float, is_near: bool, least_return: float) -> bool:
         thresholds, held = self._thresholds, self._held

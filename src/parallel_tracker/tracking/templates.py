@@ -12,6 +12,7 @@ from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import Image, Picture
 from parallel_tracker.model.crops import crop_template
 from parallel_tracker.model.network import Memory, Network
+from parallel_tracker.tracking.identity import Match
 from parallel_tracker.tracking.rules import Rules
 
 # Often enough to keep up with a turn or a wingbeat. Each costs a pass of the template side.
@@ -35,7 +36,8 @@ class Templates:
         self._first_slot: Memory | None = None
         self._frames = 0
         self._recent_age_s = 0.0
-        self._best, self._best_confidence = self.first, 0.0
+        self._best = self.first
+        self._best_match: Match | None = None
 
     @property
     def images(self) -> list[Image]:
@@ -54,22 +56,27 @@ class Templates:
         """Have everything encoded again, since an engine that failed may have left nonsense."""
         self._first_slot = self.first.memory = self.long_term.memory = self.recent.memory = None
 
-    def offer_long_term(self, frame: Picture, box: Box, confidence: float, rules: Rules) -> None:
+    def offer_long_term(self, frame: Picture, box: Box, match: Match, rules: Rules) -> None:
         """The PSH gate: keep this crop if it is the best so far in the current window of frames."""
         threshold = rules.template_update_threshold
-        is_best = confidence > max(self._best_confidence, threshold)
-        if rules.template_update_interval and (is_best or not threshold):
-            self._best, self._best_confidence = Template(crop_template(frame, box)), confidence
+        best_so_far = self._best_match.confidence if self._best_match else 0.0
+        if match.confidence > max(best_so_far, threshold) or not threshold:
+            self._best, self._best_match = Template(crop_template(frame, box)), match
 
     def offer_recent(self, frame: Picture, box: Box) -> None:
         """Make this crop the recent template, if one is due."""
         if self._recent_age_s >= RECENT_INTERVAL_S:
             self.recent, self._recent_age_s = Template(crop_template(frame, box)), 0.0
 
-    def count_frame(self, period: float, rules: Rules) -> None:
-        """At a window's end its best crop is installed, or the first template if none passed."""
+    def count_frame(self, period: float, rules: Rules) -> Match | None:
+        """At a window's end its best crop is installed, or the first template if none passed.
+
+        Returns the match of a crop that was installed.
+        """
         self._recent_age_s += period
         self._frames += 1
-        if 0 < rules.template_update_interval <= self._frames:
-            self.long_term = self.recent = self._best
-            self._frames, self._best, self._best_confidence = 0, self.first, 0.0
+        if self._frames < rules.template_update_interval:
+            return None
+        installed, self.long_term, self.recent = self._best_match, self._best, self._best
+        self._frames, self._best, self._best_match = 0, self.first, None
+        return installed

@@ -5,22 +5,26 @@ from __future__ import annotations
 import math
 
 from parallel_tracker.box import Box
-from parallel_tracker.camera.frames import Picture, image_size
-from parallel_tracker.model.calibration import Thresholds
-from parallel_tracker.model.crops import crop_template
 from parallel_tracker.model.network import Candidate, Network
 from parallel_tracker.result import Result, State
-from parallel_tracker.tracking.colours import colour_checked
+from parallel_tracker.tracking.blank import is_blank
+from parallel_tracker.tracking.identity import Identity, Match
+from parallel_tracker.tracking.lookout import Lookout
 from parallel_tracker.tracking.motion import Motion, NoMotion
-from parallel_tracker.tracking.recovery import Recovery
 from parallel_tracker.tracking.rules import Rules
+from parallel_tracker.tracking.scene import Scene
 from parallel_tracker.tracking.states import StateMachine
 from parallel_tracker.tracking.templates import Template, Templates
 
-# A target that is not where it was expected gets a second look, this much wider.
-WIDE_LOOK = 1.9
-# A return within this many target sizes of the last sighting is a near one.
+# The first look knows where the target is, to within this many of its sizes.
+FIRST_DEVIATION = 0.1
+# A return within this many target sizes of where it should be is a near one.
 NEAR_SIZES = 2.5
+# A hidden target usually comes back where it went, so every third search looks there.
+SEARCHES_PER_RETURN = 3
+# The recent template is most like the target, unless it shows the cover that took it. So it
+# takes turns with the long-term one, for this many searches each.
+RECENT_SEARCHES, LONG_TERM_SEARCHES = 8, 4
 
 
 class Track:
@@ -31,92 +35,168 @@ class Track:
     """
 
     def __init__(
-        self, frame: Picture, box: Box, stamp: float | None, thresholds: Thresholds, rules: Rules
+        self, scene: Scene, box: Box, stamp: float | None, network: Network, rules: Rules
     ) -> None:
-        self.templates = Templates(frame, box)
-        self.machine = StateMachine(thresholds, stamp)
-        self.result = Result(box, 1.0, State.TRACKING)
-        """The latest."""
-        self._thresholds = thresholds
-        motion = Motion if rules.parts.motion else NoMotion
-        self._motion = motion(box, image_size(frame), self.machine.clock)
-        self._recovery: Recovery | None = None
+        model, parts = network.model, rules.parts
+        self.templates = Templates(scene.frame, box)
+        self.machine = StateMachine(model.thresholds, stamp)
+        self._thresholds = model.thresholds
+        self._motion = (Motion if parts.motion else NoMotion)(box, scene.size, self.machine.clock)
+        self._outline = scene.outline if parts.camera_motion else None
+        self._lookout = Lookout(scene, self._motion)
+        self._is_blank = is_blank(scene.frame, box)
+        if self._is_blank:
+            self.machine.lose()
+        self.result = Result(box, float(not self._is_blank), self.machine.state)
+        """The latest frame's."""
+        self.match: Match | None = None
+        """The latest frame's best, whether or not it was taken for the target."""
 
-    def begin_frame(self, frame: Picture, stamp: float | None) -> None:
-        size = image_size(frame)
-        self.machine.begin_frame(stamp, self._motion.is_new_view(size))
-        self._motion.advance(size)
-
-    def propose(self, frame: Picture, network: Network, rules: Rules) -> Candidate | None:
-        """The best match for the target in this frame. None once the search is given up."""
-        if self.machine.state is State.LOST:
-            if 0 < rules.search_timeout < self.machine.clock.unseen_s:
-                return None
-            if rules.parts.recovery:
-                return self._search(frame, network, rules)
-        return self._pursue(frame, network, rules)
-
-    def settle(self, frame: Picture, match: Candidate | None, rules: Rules) -> Result:
-        """End the frame with the match that was proposed, or without one."""
-        motion, machine = self._motion, self.machine
-        confidence = match.confidence if match else 0.0
-        follows_on = not machine.has_gap
-        is_near = match is not None and (
-            math.dist(match.box.centre, motion.box.centre) < NEAR_SIZES * motion.steady_box.scale
+        # What this frame's looks found, and whether the match came from the expected place.
+        self._seen = self._look(scene, network, box, self.templates.first, FIRST_DEVIATION)
+        self._is_expected = True
+        self._searches = 0
+        has_identity = parts.identity and model.appearance_size
+        self._identity = Identity(
+            model.calibration, self._seen[0].appearance if has_identity else None
         )
-        state = machine.judge(confidence, is_near, rules.return_confidence)
-        if match and state is State.TRACKING:
-            motion.observe(match.box, follows_on)
-            self._recovery = None
-        elif self._recovery is not None:
-            self._recovery.hold(match.box if match and machine.is_confirming else None)
-        else:
-            motion.coast(match, self._thresholds.hint, is_lost=state is State.LOST)
-        if state is State.TRACKING or (match and not rules.parts.motion and not self._recovery):
-            self._renew_templates(frame, confidence, rules)
-        confidence = 0.0 if state is State.LOST else confidence
-        self.result = Result(motion.box, confidence, state, machine.recoveries)
-        return self.result
+        self._identity.note_others(self._seen[1:], box, math.inf)
 
-    def _pursue(self, frame: Picture, network: Network, rules: Rules) -> Candidate:
-        thresholds, has_gap = self._thresholds, self.machine.has_gap
-        expected, deviation = self._motion.expected_box, self._motion.deviation
-        memory = self.templates.memory(network, self.templates.recent)
-        match, *_ = network.look(frame, expected, memory, deviation)
-        if has_gap or match.confidence < thresholds.sure:
-            match = self._checked(frame, match, rules)
-        needed = thresholds.regain if has_gap else thresholds.keep
-        if match.confidence < needed and rules.parts.wide_look:
-            wider = Box.from_centre(*expected.centre, *expected.scaled(WIDE_LOOK)[2:])
-            second, *_ = network.look(frame, wider, memory, 2 * deviation)
-            second = self._checked(frame, second, rules)
-            if second.confidence >= thresholds.sure:
-                return second
+    def begin_frame(self, scene: Scene, stamp: float | None) -> None:
+        motion, shift = self._motion, None
+        self.machine.begin_frame(stamp, motion.is_new_view(scene.size))
+        if self._outline is not None:
+            shift, self._outline = scene.shift_since(self._outline), scene.outline
+        motion.advance(scene.size, shift)
+        self._identity.rivals.advance(motion.camera_shift, self.machine.clock.period)
+        self._lookout.advance(scene)
+        self._seen, self._is_expected = [], True
+
+    def propose(self, scene: Scene, network: Network, rules: Rules) -> Match | None:
+        """The best match for the target in this frame. None if it is not searched for."""
+        machine, can_recover = self.machine, rules.parts.recovery
+        if machine.state is State.LOST:
+            if self._is_blank or 0 < rules.search_timeout < machine.clock.unseen_s:
+                return None
+            if can_recover:
+                return self._recover(scene, network)
+        match = self._pursue(scene, network)
+        if self._identity.gallery is None:
+            return match
+        if match.confidence >= machine.needed:
+            self._scout(scene, network, match)
+        elif can_recover:
+            other = self._search(scene, network, self.templates.recent, skip_expected=True)
+            if other.confidence >= self._thresholds.second_look:
+                self._is_expected = False
+                return other
         return match
 
-    def _search(self, frame: Picture, network: Network, rules: Rules) -> Candidate:
-        if self._recovery is None or self._recovery.frame_size != image_size(frame):
-            self._recovery = Recovery(self._motion.steady_box, image_size(frame), self.templates)
+    def settle(self, scene: Scene, match: Match | None, rules: Rules) -> Result:
+        """End the frame with the match that was proposed, or without one."""
+        motion, machine, self.match = self._motion, self.machine, match
+        confidence = match.confidence if match else 0.0
+        follows_on = not machine.has_gap
+        is_near = match is not None and motion.distance_to(match.box) < NEAR_SIZES
+        machine.judge(confidence, self._is_expected, is_near, rules.return_confidence)
+        if match and machine.state is State.TRACKING:
+            motion.observe(match.box, follows_on)
+            self._searches = 0
+            self._learn(scene, match, rules)
+        else:
+            self._lookout.hold(match.box if match and machine.is_confirming else None)
+            # A match that awaits confirmation says nothing about the box that is reported.
+            match, confidence = (match, confidence) if self._is_expected else (None, 0.0)
+            motion.coast(match, self._thresholds.hint, is_lost=machine.state is State.LOST)
+            if match and not rules.parts.motion:
+                # In the paper every frame has a box, and the gate weighs them all.
+                self._renew_templates(scene, match, rules)
+        confidence = 0.0 if machine.state is State.LOST else confidence
+        self.result = Result(motion.box, confidence, machine.state, machine.recoveries)
+        return self.result
 
-        def look(place: Box, second: Template) -> Candidate:
-            match, *_ = network.look(frame, place, self.templates.memory(network, second))
-            return self._checked(frame, match, rules)
+    def _pursue(self, scene: Scene, network: Network) -> Match:
+        """The best match where the target is expected."""
+        motion, identity, sure = self._motion, self._identity, self._thresholds.sure
+        self._seen = self._look(
+            scene, network, motion.expected_box, self.templates.recent, motion.deviation
+        )
+        nearest, *others = self._seen
+        match = identity.judge(nearest, motion.doubt(nearest.box))
+        if match.confidence < sure and others and identity.gallery:
+            other = self._best_of(others)
+            return other if other.confidence >= sure else match
+        return match
 
-        return self._recovery.search(frame, look, self._thresholds.second_look)
+    def _recover(self, scene: Scene, network: Network) -> Match:
+        """The best match for a lost target, from at most two looks."""
+        is_holding = self._lookout.held is not None
+        self._searches += not is_holding
+        is_recent = self._searches % (RECENT_SEARCHES + LONG_TERM_SEARCHES) < RECENT_SEARCHES
+        second = self.templates.recent if is_recent else self.templates.long_term
+        returns, turn = divmod(self._searches, SEARCHES_PER_RETURN)
+        self._is_expected = False
+        if turn == 1 and not is_holding:
+            place = self._motion.places[returns % 2]
+            match = self._best_of(self._look(scene, network, place, second))
+            if match.confidence >= self._thresholds.second_look:
+                return match
+        return self._search(scene, network, second, skip_expected=False)
 
-    def _checked(self, frame: Picture, match: Candidate, rules: Rules) -> Candidate:
-        """A match that does not simply follow on from the last must also have the right colours."""
-        is_worth_it = match.confidence >= self._thresholds.hint and min(match.box[2:]) >= 1
-        if not (rules.parts.colour_check and is_worth_it):
-            return match
-        crop = crop_template(frame, match.box)
-        checked = colour_checked(match.confidence, crop, self.templates.images)
-        return match._replace(confidence=checked)
+    def _search(
+        self, scene: Scene, network: Network, second: Template, skip_expected: bool
+    ) -> Match:
+        unseen_s = self.machine.clock.unseen_s
+        place = self._lookout.place_to_search(scene, second.image, unseen_s, skip_expected)
+        return self._best_of(self._look(scene, network, place, second))
 
-    def _renew_templates(self, frame: Picture, confidence: float, rules: Rules) -> None:
-        motion, templates = self._motion, self.templates
-        templates.offer_long_term(frame, motion.box, confidence, rules)
-        is_good = confidence >= self._thresholds.template and motion.is_steady
+    def _scout(self, scene: Scene, network: Network, match: Match) -> None:
+        """Look away from the target now and then, to know its rivals before they are needed."""
+        recent, is_urgent = self.templates.recent, not self._identity.is_settled
+        if place := self._lookout.place_to_scout(scene, recent.image, match.box, is_urgent):
+            self._seen += self._look(scene, network, place, recent)
+
+    def _learn(self, scene: Scene, match: Match, rules: Rules) -> None:
+        identity, thresholds = self._identity, self._thresholds
+        identity.accept(match, self.machine.clock.period)
+        challenger = None
+        if match.confidence >= thresholds.regain or not identity.is_settled:
+            challenger = identity.note_others(self._seen, match.box, thresholds.far_return)
+        was_challenged = self._lookout.held is not None and self._is_expected
+        self._lookout.hold(challenger and challenger.box)
+        if challenger and was_challenged:
+            # Two frames in a row have shown that the return was to the wrong object.
+            identity.disown(match)
+            self.templates.recent = self.templates.first
+            self.machine.lose()
+        else:
+            self._renew_templates(scene, match, rules)
+
+    def _renew_templates(self, scene: Scene, match: Match, rules: Rules) -> None:
+        """The PSH gate's two settings govern all that is remembered of the target's looks."""
+        if not rules.template_update_interval:
+            return
+        motion, templates, gallery = self._motion, self.templates, self._identity.gallery
+        period, threshold = self.machine.clock.period, rules.template_update_threshold
+        if self._identity.is_settled:
+            templates.offer_long_term(scene.frame, motion.box, match, rules)
+            if gallery and motion.is_steady and match.confidence > threshold:
+                gallery.offer_recent(match.appearance, period)
+        is_good = match.confidence >= self._thresholds.template and motion.is_steady
         if rules.parts.recent_template and is_good:
-            templates.offer_recent(frame, motion.steady_box)
-        templates.count_frame(self.machine.clock.period, rules)
+            templates.offer_recent(scene.frame, motion.steady_box)
+        if (installed := templates.count_frame(period, rules)) and gallery:
+            gallery.add_long_term(installed.appearance)
+
+    def _best_of(self, candidates: list[Candidate]) -> Match:
+        return max(map(self._identity.judge, candidates), key=lambda match: match.confidence)
+
+    def _look(
+        self,
+        scene: Scene,
+        network: Network,
+        place: Box,
+        second: Template,
+        deviation: float = math.inf,
+    ) -> list[Candidate]:
+        return network.look(scene.frame, place, self.templates.memory(network, second), deviation)

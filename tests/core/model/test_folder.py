@@ -7,7 +7,7 @@ import pytest
 from parallel_tracker import Box, State, Tracker
 from parallel_tracker.camera.frames import Frame
 from parallel_tracker.errors import ModelError
-from parallel_tracker.model.calibration import Calibration
+from parallel_tracker.model.calibration import Calibration, Weights
 from parallel_tracker.model.folder import SHIPPED_MODEL, Model
 from parallel_tracker.tools.generated.flight import GeneratedFlight
 from tests.released import released
@@ -22,7 +22,7 @@ def test_a_folder_brings_its_own_calibration_and_thresholds(
     frames: list[Frame], box: Box, tmp_path: Path
 ) -> None:
     model = Model.load(shutil.copytree(SHIPPED_MODEL, tmp_path / "model"))
-    timid = Calibration(slope=1e-9, offset=0.0)
+    timid = Calibration(score_alone=Weights(offset=0.0, score=1e-9))
     for keep, state in ((0.4, State.TRACKING), (0.6, State.COASTING)):
         thresholds = replace(model.thresholds, keep=keep)
         replace(model, calibration=timid, thresholds=thresholds).write_manifest()

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 from parallel_tracker import Box
-from parallel_tracker.model.network import Candidate
+from parallel_tracker.model.calibration import Evidence
 from parallel_tracker.tracking.clock import Clock
-from parallel_tracker.tracking.motion import Motion
+from parallel_tracker.tracking.identity import Match
+from parallel_tracker.tracking.motion import VELOCITY_FADES_S, Motion
 
 SIZE = (1280, 720)
-ELSEWHERE = Candidate(Box(900, 500, 300, 300), 0.2, np.zeros(0, np.float32))
+ELSEWHERE = Match(Box(900, 500, 300, 300), 0.2, np.zeros(0, np.float32), Evidence(0.2))
 
 
 class Target:
@@ -21,20 +22,43 @@ class Target:
         for index in range(1, 3 * rate_hz + 1):
             self.at(index / rate_hz).observe(Box(100 + 100 * index / rate_hz, 100, 40, 40))
 
-    def at(self, stamp: float | None) -> Motion:
+    def at(self, stamp: float | None, camera_shift: tuple[float, float] = (0, 0)) -> Motion:
         self.clock.tick(stamp)
-        self.motion.advance(SIZE)
+        self.motion.advance(SIZE, np.array(camera_shift, float))
         return self.motion
 
 
 @pytest.mark.parametrize("rate_hz", [10, 30, 60])
-def test_coasting_follows_the_stamps_and_stops_once_lost(rate_hz: int) -> None:
+def test_coasting_follows_the_stamps_and_slows_once_lost(rate_hz: int) -> None:
     target = Target(rate_hz)
-    for index in range(1, 3 * rate_hz):
-        target.at(3 + index / rate_hz).coast(ELSEWHERE, 0.5, is_lost=index > rate_hz)
-        assert target.motion.box == pytest.approx(
-            (400 + 100 * min(index / rate_hz, 1), 100, 40, 40), abs=1
-        )
+    for index in range(1, rate_hz + 1):
+        target.at(3 + index / rate_hz).coast(ELSEWHERE, 0.5, is_lost=False)
+        assert target.motion.box == pytest.approx((400 + 100 * index / rate_hz, 100, 40, 40), abs=1)
+    for index in range(1, 40 * rate_hz):
+        target.at(4 + index / rate_hz).coast(ELSEWHERE, 0.1, is_lost=True)
+    assert target.motion.box == pytest.approx((500 + 100 * VELOCITY_FADES_S, 100, 40, 40), abs=8)
+
+
+def test_a_swing_of_the_camera_moves_the_search_and_is_not_taken_for_speed() -> None:
+    target = Target(10)
+    assert target.at(3.1, (-150, 60)).expected_box == pytest.approx((260, 160, 40, 40), abs=1)
+    assert target.motion.places[1] == pytest.approx((250, 160, 40, 40), abs=1)
+    target.motion.observe(Box(260, 160, 40, 40))
+    assert target.at(3.2).expected_box == pytest.approx((270, 160, 40, 40), abs=1)
+
+
+def test_doubt_grows_with_distance_and_with_time_unseen() -> None:
+    target = Target(10)
+    motion = target.at(3.1)
+    here = motion.expected_box
+    assert [motion.doubt(here.shifted(right, 0)) for right in (0, 10, 80)] == [0, 0, 1]
+    doubts = []
+    for index in range(2, 14):
+        target.clock.miss()
+        motion.coast(None, 0.5, is_lost=False)
+        doubts.append(target.at(3 + index / 10).doubt(motion.expected_box))
+    assert doubts == sorted(doubts)
+    assert 0 < doubts[0] < doubts[-1] == 1
 
 
 @pytest.mark.parametrize("stamp", [0.0, math.nan])
@@ -80,8 +104,9 @@ def test_a_hint_steers_a_coasting_box_but_does_not_size_it() -> None:
 
 
 def test_a_bias_in_size_does_not_feed_on_itself_but_real_growth_is_followed() -> None:
-    biased, approaching = Target(30).motion, Target(30).motion
+    targets = Target(30), Target(30)
     for index in range(1, 61):
+        biased, approaching = (each.at(3 + index / 30) for each in targets)
         biased.observe(biased.expected_box.scaled(1.2))
         approaching.observe(Box(400, 100, 40, 40).scaled(2 ** (index / 30)))
     assert biased.expected_box.scale < 1.25 * 40
@@ -93,4 +118,4 @@ def test_a_box_that_suddenly_doubles_is_not_steady_and_barely_zooms_the_search()
     assert motion.is_steady
     motion.observe(Box(400, 100, 40, 80))
     assert not motion.is_steady
-    assert motion.expected_box.scale < 42
+    assert motion.steady_box.scale < 42

@@ -53,7 +53,7 @@ def confirmed_at(scores: list[float], is_near: bool, least_return: float = 0.0) 
     machine = StateMachine(THRESHOLDS, None)
     for index, score in enumerate(scores):
         machine.begin_frame(None, is_new_view=index == 0)
-        if machine.judge(score, is_near, least_return) is State.TRACKING:
+        if machine.judge(score, is_near=is_near, least_return=least_return) is State.TRACKING:
             return index
     return None
 
@@ -84,3 +84,12 @@ def test_at_a_second_a_frame_one_miss_is_a_loss() -> None:
         machine.begin_frame(1.01 * index)
         states.append(machine.judge(score))
     assert states == [State.TRACKING] * 3 + [State.LOST]
+
+
+def test_a_match_away_from_the_expected_place_needs_confirmation_while_coasting() -> None:
+    machine, states = StateMachine(THRESHOLDS, None), []
+    for _ in range(CONFIRMATIONS):
+        machine.begin_frame(None)
+        states.append(machine.judge(1.0, is_expected=False))
+    assert states == [State.COASTING] * (CONFIRMATIONS - 1) + [State.TRACKING]
+    assert machine.recoveries == 1

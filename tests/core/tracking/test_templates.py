@@ -5,6 +5,8 @@ import pytest
 
 from parallel_tracker import Box
 from parallel_tracker.errors import SettingError
+from parallel_tracker.model.calibration import Evidence
+from parallel_tracker.tracking.identity import Match
 from parallel_tracker.tracking.rules import Rules
 from parallel_tracker.tracking.templates import Templates
 
@@ -24,7 +26,8 @@ def installed(scores: list[float], rules: Rules) -> list[int]:
     templates = Templates(frame(0), BOX)
     numbers = []
     for number, score in enumerate(scores, 1):
-        templates.offer_long_term(frame(number), BOX, score, rules)
+        match = Match(BOX, score, np.zeros(0, np.float32), Evidence(score))
+        templates.offer_long_term(frame(number), BOX, match, rules)
         templates.count_frame(1 / 30, rules)
         assert templates.recent is templates.long_term
         assert not templates.first.image[..., :3].any()
@@ -69,10 +72,6 @@ def test_recent_looks_follow_the_clock(rate_hz: int) -> None:
     assert len(numbers) == 5
     assert max(numbers) <= 2 * rate_hz
     assert templates.long_term is templates.first
-
-
-def test_an_interval_of_zero_never_updates() -> None:
-    assert installed([0.9] * 5, gate_of(interval=0)) == [0] * 5
 
 
 @pytest.mark.parametrize("values", [(-1, 0.5), (2.5, 0.5), (200, 1.5), (200, float("nan"))])

@@ -24,7 +24,7 @@ DEVIATION = 0.1
 MAX_PASSES, ENOUGH_S = 5, 0.3
 # These are many times the error of FP16, and a fraction of the error of a wrong kernel.
 MAX_BOX_ERROR_PX = 2.0
-MAX_CONFIDENCE_ERROR = 0.05
+MAX_SCORE_ERROR = 0.1
 MAX_APPEARANCE_ERROR = 0.1
 
 
@@ -54,7 +54,7 @@ def warm_up(engine: Engine, reference: Trial | None = None) -> Trial:
         times.append(time.perf_counter() - start)
     if reference is not None and (
         np.abs(np.subtract(match.box, reference.match.box)).max() > MAX_BOX_ERROR_PX
-        or abs(match.confidence - reference.match.confidence) > MAX_CONFIDENCE_ERROR
+        or abs(match.score - reference.match.score) > MAX_SCORE_ERROR
         or np.linalg.norm(match.appearance - reference.match.appearance) > MAX_APPEARANCE_ERROR
     ):
         found, expected = (f"{box} at {score:.2f}" for box, score, _ in (match, reference.match))

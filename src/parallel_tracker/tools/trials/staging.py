@@ -27,11 +27,16 @@ WHITE = (255, 255, 255)
 
 def hidden(clip: list[Shot]) -> Iterator[Shot]:
     """The target is covered for three seconds, and then in view for three."""
-    back = LEAD_FRAMES + COVERED_FRAMES
-    if len(clip) >= back + COVERED_FRAMES:
-        yield from clip[:LEAD_FRAMES]
-        yield from map(_covered, clip[LEAD_FRAMES:back])
-        yield from clip[back : back + COVERED_FRAMES]
+    length = LEAD_FRAMES + 2 * COVERED_FRAMES
+    yield from back(clip[:length] if len(clip) >= length else [])
+
+
+def back(clip: list[Shot]) -> Iterator[Shot]:
+    """The target is covered for three seconds, and then in view for the rest of the clip."""
+    returns_at = LEAD_FRAMES + COVERED_FRAMES
+    yield from clip[:LEAD_FRAMES]
+    yield from map(_covered, clip[LEAD_FRAMES:returns_at])
+    yield from clip[returns_at:]
 
 
 def gone(clip: list[Shot]) -> Iterator[Shot]:

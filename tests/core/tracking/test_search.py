@@ -4,12 +4,8 @@ import pytest
 
 from parallel_tracker import Box
 from parallel_tracker.model.crops import crop_template
-from parallel_tracker.model.network import Candidate
 from parallel_tracker.tracking.likeness import MAX_MAP_PIXELS, LikenessMap
-from parallel_tracker.tracking.recovery import (
-    Recovery,
-)
-from parallel_tracker.tracking.templates import Template, Templates
+from parallel_tracker.tracking.search import Search
 
 HOME = Box(20, 20, 40, 40)
 
@@ -18,21 +14,25 @@ def ground(rng: np.random.Generator, width: int, height: int) -> np.ndarray:
     return cv2.resize(rng.integers(60, 200, (18, 32, 3), np.uint8), (width, height))
 
 
-def test_the_search_is_bounded_per_frame_and_looks_everywhere_in_the_end() -> None:
+def test_the_search_looks_everywhere_in_the_end() -> None:
     rng = np.random.default_rng(0)
     frame = ground(rng, 400, 300)
-    recovery, looks = Recovery(HOME, (400, 300), Templates(frame, HOME)), []
-
-    def look(place: Box, _: Template) -> Candidate:
-        looks.append(place.centre)
-        return Candidate(place, 0.0, np.zeros(0, np.float32))
-
-    for _ in range(250):
-        before = len(looks)
-        recovery.search(frame, look, enough=0.35)
-        assert 1 <= len(looks) - before <= 2
+    search = Search((400, 300), HOME.scale)
+    search.renew(frame, crop_template(frame, HOME))
+    looks = [search.next_place(HOME, 2.5, skip_expected=False).centre for _ in range(500)]
+    assert looks[0] == pytest.approx(HOME.centre, abs=8)
     nearest = np.abs(rng.uniform(0, (400, 300), (300, 1, 2)) - looks).max(2).min(1)
     assert nearest.max() <= 1.15 * HOME.scale
+
+
+def test_the_search_moves_with_the_camera() -> None:
+    frame = ground(np.random.default_rng(0), 400, 300)
+    search = Search((400, 300), HOME.scale)
+    search.renew(frame, crop_template(frame, HOME))
+    search.advance(np.array([120.0, 80.0]))
+    moved = HOME.shifted(120, 80)
+    assert search.next_place(moved, 2.5, skip_expected=False) == pytest.approx(moved, abs=8)
+    assert not search.next_place(moved, 2.5, skip_expected=True).overlap(moved)
 
 
 def likeness(frame: np.ndarray, template: np.ndarray, scale: float) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Fitting a model's calibration and thresholds to labelled footage."""

@@ -1,0 +1,84 @@
+"""The calibration and the thresholds that some runs on labelled footage call for."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from parallel_tracker.model.calibration import Calibration, Weights
+from parallel_tracker.result import GOOD_BOX_IOU
+from parallel_tracker.tools.evaluation.trust import WRONG_BOX_IOU
+from parallel_tracker.tools.fitting.samples import Sample
+from parallel_tracker.tracking.states import CONFIRMATIONS
+
+# The calibration that is being replaced counts for this many frames, so that a few short clips
+# adjust it and do not overturn it.
+EARLIER_FRAMES = 200
+# Keeps the weights finite where some evidence separates good from bad boxes perfectly.
+RIDGE = 0.01
+NEWTON_STEPS = 25
+# The share of searches in which a stranger may pass for the target.
+STRANGERS_LET_IN = 0.05
+
+
+def fit_calibration(earlier: Calibration, runs: list[list[Sample]]) -> Calibration:
+    """Logistic regression of whether each match's box was a good one."""
+    samples = [sample for run in runs for sample in run]
+    terms = np.array([sample.evidence.terms for sample in samples])
+    doubt = np.array([[sample.evidence.doubt] for sample in samples])
+    share = EARLIER_FRAMES / (EARLIER_FRAMES + len(samples))
+    is_good = (1 - share) * np.array([sample.overlap > GOOD_BOX_IOU for sample in samples])
+
+    def fitted(columns: NDArray[np.float64], before: tuple[float, ...]) -> list[float]:
+        wanted = is_good + share * _sigmoid(columns @ before[: columns.shape[1]])
+        return _regress(columns, wanted).round(2).tolist()
+
+    both = fitted(np.c_[(1 - doubt) * terms, doubt * terms], earlier.following + earlier.returning)
+    count = len(Weights._fields)
+    alone = fitted(terms[:, :2], earlier.score_alone)
+    return Calibration(Weights(*alone), Weights(*both[:count]), Weights(*both[count:]))
+
+
+def stranger_peaks(calibration: Calibration, runs: list[list[Sample]]) -> list[float]:
+    """For each run with a search in it, the confidence that its best stranger kept up."""
+    peaks = []
+    for run in runs:
+        wrong = [
+            calibration.confidence(evidence) * (overlap < WRONG_BOX_IOU)
+            for evidence, overlap in run
+            if evidence.doubt == 1
+        ]
+        if len(wrong) >= CONFIRMATIONS:
+            peaks.append(float(sliding_window_view(wrong, CONFIRMATIONS).mean(1).max()))
+    return peaks
+
+
+def _regress(columns: NDArray[np.float64], wanted: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Weights for one or two sets of terms, side by side. Only an offset may be negative.
+
+    In a few clips, better evidence can go with worse boxes by chance. It must not lower a
+    confidence, so such a term is left out.
+    """
+    weights = np.zeros(columns.shape[1])
+    is_offset = np.arange(len(weights)) % len(Weights._fields) == 0
+    is_used = np.ones(len(weights), bool)
+    while True:
+        weights[is_used] = _newton(columns[:, is_used], wanted)
+        worst = np.where(is_offset, 0, weights).argmin()
+        if is_offset[worst] or weights[worst] >= 0:
+            return weights
+        weights[worst], is_used[worst] = 0, False
+
+
+def _newton(columns: NDArray[np.float64], wanted: NDArray[np.float64]) -> NDArray[np.float64]:
+    weights, ridge = np.zeros(columns.shape[1]), RIDGE * np.eye(columns.shape[1])
+    for _ in range(NEWTON_STEPS):
+        given = _sigmoid(columns @ weights)
+        curvature = (columns.T * given * (1 - given)) @ columns + ridge
+        weights += np.linalg.solve(curvature, columns.T @ (wanted - given) - ridge @ weights)
+    return weights
+
+
+def _sigmoid(log_odds: NDArray[np.float64]) -> NDArray[np.float64]:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)

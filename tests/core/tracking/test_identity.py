@@ -1,0 +1,77 @@
+"""Identity on made-up appearance vectors, with a PSH that is sure of every candidate."""
+
+import numpy as np
+
+from parallel_tracker import Box
+from parallel_tracker.model.calibration import Calibration, Weights
+from parallel_tracker.model.network import Candidate
+from parallel_tracker.tracking.identity import Identity
+from parallel_tracker.tracking.rivals import MAX_RIVALS, Rivals
+
+CALIBRATION = Calibration(following=Weights(0, 1), returning=Weights(-9, 0, 10, 20))
+HERE, BESIDE, FAR = Box(100, 100, 40, 40), Box(200, 100, 40, 40), Box(600, 400, 40, 40)
+
+
+def seen(box: Box, *appearance: float) -> Candidate:
+    vector = np.array(appearance, np.float32)
+    return Candidate(box, 0.99, vector / np.linalg.norm(vector))
+
+
+TARGET, LOOKALIKE = (1, 0, 0), (1, 0.5, 0)
+
+
+def identity() -> Identity:
+    return Identity(CALIBRATION, seen(HERE, *TARGET).appearance)
+
+
+def test_what_was_seen_beside_the_target_is_refused_later_and_the_target_is_not() -> None:
+    unwarned, warned = identity(), identity()
+    warned.note_others([seen(BESIDE, *LOOKALIKE)], HERE, enough=0.7)
+    assert unwarned.judge(seen(FAR, *LOOKALIKE)).confidence > 0.9
+    assert warned.judge(seen(FAR, *LOOKALIKE)).confidence < 0.2
+    assert warned.judge(seen(FAR, *TARGET)).confidence > 0.9
+
+
+def test_a_part_of_the_target_is_no_rival() -> None:
+    warned = identity()
+    warned.note_others([seen(Box(110, 100, 40, 20), *LOOKALIKE)], HERE, enough=0.7)
+    assert warned.judge(seen(FAR, *LOOKALIKE)).confidence > 0.9
+
+
+def test_a_twin_is_told_apart_by_its_place_which_moves_with_the_camera() -> None:
+    warned = identity()
+    warned.note_others([seen(BESIDE, *TARGET)], HERE, enough=0.7)
+    warned.rivals.advance(np.array([-100.0, 0.0]), 0.1)
+    twin, target = (warned.judge(seen(box, *TARGET)) for box in (HERE, HERE.shifted(-100, 0)))
+    assert twin.confidence < 0.5 < target.confidence
+
+
+def test_a_wrong_return_is_challenged_by_the_target_and_then_refused() -> None:
+    fooled = identity()
+    for _ in range(30):
+        wrong = fooled.judge(seen(FAR, *LOOKALIKE), doubt=float(fooled.is_settled))
+        fooled.accept(wrong, 0.1)
+    assert fooled.note_others([seen(HERE, 0, 0, 1)], FAR, enough=0.7) is None
+    assert fooled.note_others([seen(HERE, *TARGET)], FAR, enough=0.7).box == HERE
+    fooled.disown(wrong)
+    assert fooled.judge(seen(FAR, *LOOKALIKE)).confidence < 0.2
+    assert fooled.judge(seen(HERE, *TARGET)).confidence > 0.9
+
+
+def test_doubt_wears_off_only_while_the_target_is_seen() -> None:
+    doubting = identity()
+    doubting.accept(doubting.judge(seen(FAR, *TARGET), doubt=1), 0.1)
+    assert not doubting.is_settled
+    for _ in range(15):
+        doubting.accept(doubting.judge(seen(FAR, *TARGET), doubt=0), 0.1)
+    assert doubting.is_settled
+
+
+def test_the_most_threatening_rival_outlasts_a_flood_of_harmless_ones() -> None:
+    rng, rivals = np.random.default_rng(0), Rivals(32)
+    threat = seen(BESIDE, *rng.normal(size=32))
+    rivals.add(threat, 0.9)
+    for _ in range(5 * MAX_RIVALS):
+        rivals.advance(np.zeros(2), 0.1)
+        rivals.add(seen(HERE, *rng.normal(size=32)), rng.uniform(0, 0.5))
+    assert rivals.likeness(threat._replace(box=FAR)) > 0.99
