@@ -43,11 +43,11 @@ same-ros:
 	@test ! -f .venv/bin/activate || . scripts/activate
 
 .venv/.runtime: pyproject.toml ros2_ws/jazzy-wheels.txt scripts/install.py | same-ros
-	$(PYTHON) scripts/install.py bags plots
+	$(PYTHON) scripts/install.py bags mavlink plots
 	@touch $@
 
 .venv/.development: .venv/.runtime
-	$(PYTHON) scripts/install.py bags plots tensorrt training dev
+	$(PYTHON) scripts/install.py bags mavlink plots tensorrt training dev
 	@touch $@
 
 .venv/.extra-%: .venv/.runtime

@@ -2,19 +2,14 @@
 
 from typing import Any
 
-from rcl_interfaces.msg import (
-    FloatingPointRange,
-    IntegerRange,
-    ParameterDescriptor,
-    SetParametersResult,
-)
-from rclpy.exceptions import ParameterException
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from parallel_tracker.box import Box, parse_target
 from parallel_tracker.errors import BoxError, SettingError
 from parallel_tracker.settings import SETTINGS, Setting
+from parallel_tracker_ros.declaring import checked, declare
 
 INITIAL_BBOX = "initial_bbox"
 PARAMETERS = {
@@ -64,30 +59,12 @@ class Parameters:
 
 
 def _declare(node: Node, name: str) -> Any:
-    default, description, limits, is_live = PARAMETERS[name]
-    # Typed by `_checked`, since YAML reads a threshold of "1" as an integer.
-    descriptor = ParameterDescriptor(description=description, dynamic_typing=True)
-    descriptor.additional_constraints = "" if is_live else "read when the node is configured"
-    if limits and isinstance(default, float):
-        low, high = limits
-        descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
-    elif limits:
-        descriptor.integer_range = [IntegerRange(from_value=limits[0], to_value=limits[1])]
-    try:
-        return node.declare_parameter(name, default, descriptor).value
-    except ParameterException as error:
-        raise _out_of_range(name) if limits else SettingError(f"{name}: {error}") from None
+    constraints = "" if PARAMETERS[name].is_live else "read when the node is configured"
+    return declare(node, name, PARAMETERS[name], additional_constraints=constraints)
 
 
 def _checked(name: str, value: Any) -> Any:
-    if name == INITIAL_BBOX:
-        return _initial_box(value)
-    default, _, limits, _ = PARAMETERS[name]
-    if type(value) is not type(default) and (type(value), type(default)) != (int, float):
-        raise SettingError(f"parameter {name} must be {type(default).__name__}, not {value!r}")
-    if limits and not limits[0] <= value <= limits[1]:
-        raise _out_of_range(name)
-    return value
+    return _initial_box(value) if name == INITIAL_BBOX else checked(name, PARAMETERS[name], value)
 
 
 def _initial_box(value: Any) -> Box | None:
@@ -95,8 +72,3 @@ def _initial_box(value: Any) -> Box | None:
         return None if value == "" else parse_target(value)
     except BoxError as error:
         raise SettingError(f"{INITIAL_BBOX}: {error}") from None
-
-
-def _out_of_range(name: str) -> SettingError:
-    limits = " to ".join(map(str, PARAMETERS[name].limits or ()))
-    return SettingError(f"parameter {name} must be from {limits}")
