@@ -12,6 +12,7 @@ from parallel_tracker.model.engines.tensorrt.cache import build_engine_file
 from parallel_tracker.model.engines.tensorrt.library import Library
 from parallel_tracker.model.folder import FP16, FP32, Model
 from parallel_tracker.tools.cli.running import add_overwrite_option, reported_errors
+from parallel_tracker.tools.evaluation.layouts import find_sequences
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -29,6 +30,12 @@ def main(argv: Sequence[str] | None = None) -> None:
         default=(),
         metavar="PX",
         help="160, 320 or both; a GPU takes the first by default; default: the network's own",
+    )
+    parser.add_argument(
+        "--calibrate",
+        type=Path,
+        metavar="DATASET",
+        help="fit the confidences and thresholds on labelled clips that it did not train on",
     )
     parser.add_argument("--no-fp16", action="store_true", help="GPUs then run FP32 too")
     parser.add_argument(
@@ -48,8 +55,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         if arguments.engine:
             Library.find()
         precisions = (FP32,) if arguments.no_fp16 else (FP32, FP16)
+        clips = find_sequences(arguments.calibrate) if arguments.calibrate else []
         checked = export_model(
-            arguments.checkpoint, arguments.output, precisions, arguments.search_sizes
+            arguments.checkpoint, arguments.output, precisions, arguments.search_sizes, clips
         )
         print(f"wrote {arguments.output}")
         for precision, disagreement in checked.items():

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+from tqdm import tqdm
 
-from parallel_tracker.model.calibration import Calibration, Weights
+from parallel_tracker.errors import SourceError
+from parallel_tracker.model.calibration import Calibration, Thresholds, Weights
+from parallel_tracker.model.folder import Model
+from parallel_tracker.model.network import Network
 from parallel_tracker.result import GOOD_BOX_IOU
+from parallel_tracker.tools.evaluation.dataset import Sequence
 from parallel_tracker.tools.evaluation.trust import WRONG_BOX_IOU
-from parallel_tracker.tools.fitting.samples import Sample
+from parallel_tracker.tools.fitting.samples import Sample, collect
+from parallel_tracker.tracker import Tracker
 from parallel_tracker.tracking.states import CONFIRMATIONS
 
 # The calibration that is being replaced counts for this many frames, so that a few short clips
@@ -20,6 +28,34 @@ RIDGE = 0.01
 NEWTON_STEPS = 25
 # The share of searches in which a stranger may pass for the target.
 STRANGERS_LET_IN = 0.05
+# What the tracker meets depends on its calibration, so the second round starts from the first's.
+ROUNDS = 2
+
+
+def calibrated(model: Model, sequences: list[Sequence]) -> Model:
+    """`model` with its calibration and thresholds fitted. Its folder is not changed."""
+    for _ in range(ROUNDS):
+        network = Network(Tracker(model=model, engine="cpu").engine)
+        runs = list(tqdm(collect(network, sequences), unit=" runs", leave=False, disable=None))
+        if not any(runs):
+            raise SourceError("there is nothing to calibrate on: no clip has a second frame")
+        calibration = fit_calibration(model.calibration, runs)
+        thresholds = fit_thresholds(model.thresholds, stranger_peaks(calibration, runs))
+        model = replace(model, calibration=calibration, thresholds=thresholds)
+    return model
+
+
+def fit_thresholds(earlier: Thresholds, peaks: list[float]) -> Thresholds:
+    """A return must be surer than nearly every search's best stranger was.
+
+    The other thresholds are probabilities, which mean the same under any good calibration.
+    """
+    needed = round(float(np.quantile(peaks, 1 - STRANGERS_LET_IN)), 2) if peaks else 0.0
+    return replace(
+        earlier,
+        near_return=max(earlier.near_return, needed),
+        far_return=max(earlier.far_return, needed),
+    )
 
 
 def fit_calibration(earlier: Calibration, runs: list[list[Sample]]) -> Calibration:
