@@ -1,4 +1,4 @@
-"""FP16, written into the graph, so that a strongly typed engine runs just what was checked."""
+"""Converts graphs to FP16. Each node states its precision, so an engine runs what was checked."""
 
 from collections.abc import Iterable
 
@@ -9,10 +9,10 @@ from onnx_ir.passes.common import RemoveUnusedNodesPass
 from parallel_tracker_training.network.layers import ChannelSums
 
 FP32, FP16 = ir.DataType.FLOAT, ir.DataType.FLOAT16
-# Where the time goes.
+# These take most of the time, so they are FP16. Only the channel sums, which overflow it, are not.
 PRODUCTS = {"Conv", "Gemm", "MatMul"}
-# These stay in FP16 when all that they are given is. Every other operator is FP32: so are norm
-# statistics, what follows the channel sums, the heads' expectations and the answer.
+# These are FP16 if all their inputs are. Every other operator is FP32, which covers the norms'
+# statistics, what follows the channel sums, the heads' expectations and the outputs.
 FOLLOWERS = {
     *("Add", "Mul", "BatchNormalization", "Relu", "HardSwish", "HardSigmoid"),
     *("Concat", "Expand", "Reshape", "Slice", "Split", "Squeeze", "Transpose", "Unsqueeze"),

@@ -14,6 +14,8 @@ from parallel_tracker.camera.frames import Frame
 from parallel_tracker.errors import ModelError
 from parallel_tracker.model.crops import SEARCH_SIZES, Window, crop, crop_template
 from parallel_tracker.model.engines.onnx_runtime import OnnxRuntimeEngine
+from parallel_tracker.model.engines.tensorrt import turing
+from parallel_tracker.model.engines.tensorrt.library import Library
 from parallel_tracker.model.engines.tensorrt.plans import read_plans
 from parallel_tracker.model.folder import FP16, FP32, SHIPPED_MODEL, Model
 from parallel_tracker.model.graphs import DENSE, FIRST, PRIOR, SEARCH, SECOND
@@ -61,6 +63,10 @@ def test_a_preset_exports_builds_for_tensorrt_and_tracks(
     assert_graphs_keep_the_rules(tracker.model)
     (engine,) = cache.rglob("*.engine")
     assert tuple(read_plans(engine, tracker.model)) == tracker.model.graphs
+    if Library.find().is_rtx:
+        model = tracker.model
+        for graph in model.graphs_for(model.heads[0], min(model.search_sizes)).values():
+            assert Library.find().build(model.file(graph, FP16), turing.COMPUTE_CAPABILITY)
 
 
 def test_the_shipped_model_is_the_shipped_checkpoint() -> None:

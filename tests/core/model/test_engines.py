@@ -1,6 +1,7 @@
 """The contract that every engine keeps, and how one is chosen."""
 
 import logging
+import platform
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,10 +19,14 @@ from parallel_tracker.model.engines.onnx_runtime import CPU, CUDA, OnnxRuntimeEn
 from parallel_tracker.model.engines.tensorrt.cuda import find_gpu
 from parallel_tracker.model.folder import FP16, Model
 from parallel_tracker.model.graphs import CORNER, DENSE, FIRST, PRIOR, SEARCH, SECOND, Tensors
+from parallel_tracker.model.network import Network
 from parallel_tracker.settings import SETTINGS
 from parallel_tracker.tools.evaluation.metrics import overlaps
+from tests.core.model.simulated_gpu import Driver, simulated_engine
 
-ENGINES = [CPU, FP16, *(pytest.param(name, marks=pytest.mark.gpu) for name in GPU_ENGINES)]
+SIMULATED = "simulated tensorrt"
+ON_A_GPU = [pytest.param(name, marks=pytest.mark.gpu) for name in GPU_ENGINES]
+ENGINES = [CPU, FP16, SIMULATED, *ON_A_GPU]
 without_a_gpu = pytest.mark.skipif(find_gpu() is not None, reason="needs a machine with no GPU")
 
 
@@ -29,6 +34,8 @@ def open_engine(name: str, head: str = DENSE) -> Engine:
     """FP16 stands for the GPU's graphs, run on the CPU."""
     if name == FP16:
         return OnnxRuntimeEngine(Model.load(), head, precision=FP16)
+    if name == SIMULATED:
+        return simulated_engine(Model.load(), head)
     try:
         return choose_engine(name, Model.load(), head, search_size=0, threads=1)
     except EngineError as error:
@@ -87,6 +94,26 @@ def test_an_engine_can_take_over_a_track_and_follows_as_the_cpu_does(
     assert overlaps(np.array(boxes), np.array(expected)).mean() > 0.95
 
 
+def test_targets_that_share_tensorrt_never_see_each_others_memory(
+    frames: list[Frame], box: Box
+) -> None:
+    driver, image, random = Driver(), frames[0].image, np.random.default_rng(0)
+    networks = Network(simulated_engine(Model.load(), DENSE, driver)), Network(open_engine(FP16))
+    templates = [crop_template(image, box.shifted(0, down)) for down in (0, 20, 120)]
+    firsts = [[each.encode_first(template) for each in networks] for template in templates]
+    memories = {}
+    for target in random.integers(3, size=16):
+        if target not in memories or random.random() < 0.3:
+            second = templates[random.integers(3)]
+            pairs = zip(networks, firsts[target], strict=True)
+            memories[target] = [each.encode_second(first, second) for each, first in pairs]
+        found, expected = (each.network.look(image, box, each)[0] for each in memories[target])
+        assert (found.box, found.confidence) == (expected.box, expected.confidence)
+    uploaded = driver.uploaded_bytes
+    networks[0].look(image, box, memories[target][0])
+    assert driver.uploaded_bytes == uploaded
+
+
 def test_the_search_size_is_the_setting_or_the_devices_default(
     frames: list[Frame], box: Box
 ) -> None:
@@ -120,6 +147,19 @@ def test_an_unknown_engine_is_refused_with_the_choices() -> None:
 def test_an_engine_asked_for_by_name_fails_with_the_install_command(name: str) -> None:
     with pytest.raises(EngineError, match=f"engine {name} cannot run: .*pip install"):
         Tracker(engine=name)
+
+
+@without_a_gpu
+@pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
+def test_the_install_command_never_leaves_a_machine_without_an_engine(
+    machine: str, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    with pytest.raises(EngineError) as raised:
+        Tracker(engine=CUDA)
+    first_step, *_ = raised.value.install.split("&&")
+    assert "uninstall" not in first_step
+    assert ("onnxruntime" in raised.value.install) == (machine == "x86_64")
 
 
 @without_a_gpu

@@ -49,7 +49,7 @@ def choose_engine(
 def first_that_works(
     candidates: dict[str, Callable[[], Engine]], cpu: Engine, by_name: bool
 ) -> Engine:
-    """A candidate must agree with the CPU, and unless it was asked for by name, beat it."""
+    """A candidate must agree with the CPU. Unless it was asked for by name, it must be faster."""
     on_cpu = warm_up(cpu)
     chosen, seconds, passed_over = cpu, on_cpu.seconds, []
     for name, opener in candidates.items():

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import platform
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from parallel_tracker.errors import EngineError
+from parallel_tracker.model.engines.tensorrt.library import INSTALL as INSTALL_TENSORRT
 from parallel_tracker.model.folder import FP32, Model
 from parallel_tracker.model.graphs import Tensors
 
@@ -18,7 +20,12 @@ import onnxruntime
 
 CPU, CUDA = "cpu", "cuda"
 PROVIDERS = {CPU: "CPUExecutionProvider", CUDA: "CUDAExecutionProvider"}
-INSTALL_CUDA = "pip uninstall -y onnxruntime && pip install 'onnxruntime-gpu[cuda,cudnn]'"
+# Both packages hold the same module. The CPU's is removed only once the GPU's is known to install,
+# and the last step puts back the files that were removed with it.
+INSTALL_CUDA = (
+    "pip install 'onnxruntime-gpu[cuda,cudnn]' && pip uninstall -y onnxruntime"
+    " && pip install --force-reinstall --no-deps onnxruntime-gpu"
+)
 # ONNX Runtime raises each error as well as logging it, and would log one on every frame.
 _FATAL_ONLY = 4
 
@@ -62,10 +69,10 @@ class OnnxRuntimeEngine:
         # It prints its complaints to standard output, where a command's CSV may be going.
         with redirect_stdout(sys.stderr):
             session = onnxruntime.InferenceSession(file, options, [provider])
-        # Left to itself it moves to the CPU, when it loads and whenever a run fails.
+        # By default it falls back to the CPU in silence, both at load and when a run fails.
         session.disable_fallback()
         if provider not in session.get_providers():
-            raise EngineError("ONNX Runtime found no GPU, or not CUDA's libraries", INSTALL_CUDA)
+            raise EngineError("ONNX Runtime found no GPU, or not CUDA's libraries", _remedy())
         inputs, outputs = session.get_inputs(), session.get_outputs()
         return session, [each.name for each in inputs], [each.name for each in outputs]
 
@@ -75,7 +82,7 @@ class OnnxRuntimeEngine:
 
 def open_cuda(model: Model, head: str, search_size: int, threads: int) -> OnnxRuntimeEngine:
     if PROVIDERS[CUDA] not in onnxruntime.get_available_providers():
-        raise EngineError("this ONNX Runtime has no CUDA", INSTALL_CUDA)
+        raise EngineError("this ONNX Runtime has no CUDA", _remedy())
     # From 1.21 it can use the CUDA libraries that pip installed. JetPack's builds may be older.
     if hasattr(onnxruntime, "preload_dlls"):
         with redirect_stdout(sys.stderr):
@@ -92,6 +99,13 @@ def _options(threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = _FATAL_ONLY
-    # Between frames the cores belong to the flight stack.
+    # Idle threads sleep, which leaves the cores to the flight stack between frames.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return options
+
+
+def _remedy() -> str:
+    if platform.machine() == "aarch64":
+        # The package index has no onnxruntime-gpu that is built for a Jetson.
+        return f"on a Jetson, use the tensorrt engine: {INSTALL_TENSORRT}"
+    return INSTALL_CUDA

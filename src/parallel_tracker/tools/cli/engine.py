@@ -16,10 +16,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", metavar="DIR", help=SETTINGS["model"].description)
     add("--output", type=Path, metavar="FILE", help="for engine:=FILE; default: the node's cache")
+    add("--turing", action="store_true", help="build FILE for an RTX 20 series GPU, on any PC")
     add_overwrite_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     model = Model.load(arguments.model)
     check_outputs([arguments.output], model.files, overwrite=arguments.overwrite)
-    print(f"wrote {build_engine_file(model, arguments.output)}")
+    print(f"wrote {build_engine_file(model, arguments.output, arguments.turing)}")

@@ -13,7 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from parallel_tracker.errors import EngineError
+from parallel_tracker.errors import EngineError, SettingError
+from parallel_tracker.model.engines.tensorrt import turing
 from parallel_tracker.model.engines.tensorrt.cuda import Gpu, find_gpu
 from parallel_tracker.model.engines.tensorrt.library import Library
 from parallel_tracker.model.engines.tensorrt.plans import (
@@ -37,19 +38,26 @@ class NotBuiltError(Exception):
 
 
 def cache_file(model: Model, library: Library, gpu: Gpu | None) -> Path:
-    """Named after all that an engine is tied to, so that a stale one is never found."""
+    """The name holds everything that an engine depends on, so a stale one is never loaded."""
     keys = model.preset, fingerprint(model), model.gpu_precision, library.name
     name = re.sub(r"[^\w.]+", "-", " ".join((*keys, gpu.name if gpu else "any RTX")))
     return cache_folder() / f"{name}.engine"
 
 
-def build_engine_file(model: Model, file: Path | None = None) -> Path:
-    """Build in this process, by default into the cache. Only TensorRT-RTX can without a GPU."""
+def build_engine_file(model: Model, file: Path | None = None, for_turing: bool = False) -> Path:
+    """Build in this process, by default into the cache and for the GPU that is here.
+
+    Only TensorRT-RTX builds without a GPU, or `for_turing` whichever GPU is here.
+    """
     library = Library.find()
+    if for_turing and not (file and library.is_rtx):
+        raise SettingError("--turing needs --output, and TensorRT-RTX rather than the full one")
     gpu = find_gpu() if library.is_rtx else Gpu()
+    own = gpu.compute_capability if gpu else None
+    capability = turing.COMPUTE_CAPABILITY if for_turing else own
     file = file or cache_file(model, library, gpu)
     graphs = {graph: model.file(graph, model.gpu_precision) for graph in model.graphs}
-    plans = {name: library.build(each, bool(gpu)) for name, each in graphs.items()}
+    plans = {name: library.build(each, capability) for name, each in graphs.items()}
     write_plans(file, plans, model)
     return file
 
@@ -57,7 +65,7 @@ def build_engine_file(model: Model, file: Path | None = None) -> Path:
 def load_or_build(
     file: Path, model: Model, load: Callable[[Plans], Loaded], may_build: bool
 ) -> Loaded:
-    """`load` of the cached plans, or of new ones if those are missing or will not load."""
+    """Load the cached plans. If they are missing or will not load, build and load new ones."""
     cause = "it has not been built here yet"
     if os.access(file, os.F_OK):
         try:
@@ -76,7 +84,7 @@ def load_or_build(
 
 
 def _build_apart(model: Model) -> Plans:
-    """In a process of its own, which gives the builder's memory back and can be stopped."""
+    """Build in another process, which can be stopped and frees its memory when it ends."""
     with TemporaryDirectory() as folder:
         file = Path(folder, "new.engine")
         command = ["-m", "parallel_tracker", "engine", "--model", model.folder, "--output", file]

@@ -24,7 +24,7 @@ class Gpu:
 
     def __init__(self) -> None:
         try:
-            # Asked first, so that a machine without a GPU loads none of NVIDIA's large libraries.
+            # The driver is tried first, so a machine without one loads no large NVIDIA library.
             ctypes.CDLL("libcuda.so.1")
             from cuda.bindings import driver
         except OSError:
@@ -36,6 +36,15 @@ class Gpu:
         self.device = checked(driver.cuDeviceGet(0))
         name = checked(driver.cuDeviceGetName(MAX_NAME_BYTES, self.device))
         self.name: str = name.partition(b"\0")[0].decode()
+        attributes = driver.CUdevice_attribute
+        major, minor = (
+            checked(driver.cuDeviceGetAttribute(attribute, self.device))
+            for attribute in (
+                attributes.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                attributes.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+            )
+        )
+        self.compute_capability: tuple[int, int] = major, minor
 
 
 class Stream:
@@ -43,7 +52,8 @@ class Stream:
 
     def __init__(self, gpu: Gpu) -> None:
         api = self._api = gpu.api
-        # The context that TensorRT uses too. It is never released, so no exit order can hurt.
+        # TensorRT uses this context too. It is never released, because at exit TensorRT's
+        # objects may be destroyed after this one.
         self._context = checked(api.cuDevicePrimaryCtxRetain(gpu.device))
         self.make_current()
         self._owned = ExitStack()
@@ -51,7 +61,7 @@ class Stream:
         self._stream = checked(api.cuStreamCreate(api.CUstream_flags.CU_STREAM_NON_BLOCKING))
         self._owned.callback(api.cuStreamDestroy, self._stream)
         self.handle = int(self._stream)
-        # Waiting on a stream spins a core. Waiting on such an event sleeps.
+        # A thread that waits for a stream keeps a core busy. One that waits for this event sleeps.
         flags = api.CUevent_flags
         sleeping = int(flags.CU_EVENT_BLOCKING_SYNC) | int(flags.CU_EVENT_DISABLE_TIMING)
         self._done = checked(api.cuEventCreate(sleeping))
@@ -68,11 +78,11 @@ class Stream:
         return int(memory)
 
     def pinned(self, shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
-        """Zeros in host memory that the GPU copies from and to by itself."""
+        """An array of zeros in page-locked memory, which asynchronous copies need."""
         size = math.prod(shape) * np.dtype(dtype).itemsize
         address = int(checked(self._api.cuMemHostAlloc(size, 0)))
         memory = (ctypes.c_ubyte * size).from_address(address)
-        # An array that outlives its engine keeps the stream, and so its memory.
+        # The stream frees this memory, so the array keeps the stream alive.
         memory.owner = self  # type: ignore[attr-defined]
         self._owned.callback(self._api.cuMemFreeHost, address)
         array: NDArray[Any] = np.frombuffer(memoryview(memory), dtype).reshape(shape)
@@ -118,7 +128,7 @@ def find_gpu() -> Gpu | None:
 
 
 def checked(outcome: tuple[Any, ...]) -> Any:
-    """The value that a driver call gives after its status, if it gives one."""
+    """Raise if a driver call failed. Otherwise return its value, if it has one."""
     status, *values = outcome
     if status != 0:
         raise EngineError(f"CUDA failed with {status.name}")

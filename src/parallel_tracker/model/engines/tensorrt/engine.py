@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from parallel_tracker.errors import EngineError
@@ -15,7 +14,6 @@ from parallel_tracker.model.folder import Model
 from parallel_tracker.model.graphs import CROP_INPUTS, Tensors
 
 TENSORRT = "tensorrt"
-_TYPES = {"UINT8": np.uint8, "HALF": np.float16, "FLOAT": np.float32}
 
 
 class _Buffer(NamedTuple):
@@ -32,7 +30,7 @@ class _Graph(NamedTuple):
 
 
 class TensorRtEngine:
-    """The `tensorrt` engine. A target's memory is uploaded only if another's is on the device."""
+    """The `tensorrt` engine. A target's memory stays on the GPU until another replaces it."""
 
     name = TENSORRT
 
@@ -47,7 +45,7 @@ class TensorRtEngine:
         # For each tensor of a memory, the array whose values the device holds now.
         self._on_device: Tensors = {}
         self._runtime = library.api.Runtime(library.logger)
-        # A CUDA graph points into its context's memory. Each context keeps its plan alive.
+        # A CUDA graph uses its execution context's memory and weights, so the contexts are kept.
         self._contexts: list[Any] = []
         graphs = model.graphs_for(head, search_size)
         self._graphs = {name: self._record(plans[graph]) for name, graph in graphs.items()}
@@ -82,10 +80,11 @@ class TensorRtEngine:
         outputs: list[str] = []
         for name in map(engine.get_tensor_name, range(engine.num_io_tensors)):
             if name not in buffers:
-                kind = _TYPES[engine.get_tensor_dtype(name).name]
+                kind = self._library.api.nptype(engine.get_tensor_dtype(name))
                 host = stream.pinned(tuple(engine.get_tensor_shape(name)), kind)
                 buffers[name] = _Buffer(stream.allocate(host.nbytes), host)
-            context.set_tensor_address(name, buffers[name].address)
+            if not context.set_tensor_address(name, buffers[name].address):
+                raise EngineError(f"TensorRT refused the memory for {name}; it has logged why")
             is_input = engine.get_tensor_mode(name) == self._library.api.TensorIOMode.INPUT
             (inputs if is_input else outputs).append(name)
 

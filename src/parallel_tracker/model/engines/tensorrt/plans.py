@@ -20,7 +20,7 @@ def fingerprint(model: Model) -> str:
 
 
 def write_plans(file: Path, plans: Plans, model: Model) -> None:
-    """A reader sees the old file or the new one, never a part."""
+    """The file is replaced in one step, so no reader sees it half written."""
     with staged(file.parent) as draft:
         draft.mkdir()
         with ZipFile(draft / file.name, "w") as archive:
