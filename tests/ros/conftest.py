@@ -5,10 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from parallel_tracker_ros.replay.processes import isolate_ros
-from parallel_tracker_ros.running import ros_running
-from parallel_tracker_ros.transport import use_shipped_profile
-from tests.ros.station import Station
+from parallel_tracker_ros.transport import choose_own_middleware, use_shipped_profile
+
+# The imports below load the middleware.
+choose_own_middleware()
+from parallel_tracker_ros.replay.processes import isolate_ros  # noqa: E402
+from parallel_tracker_ros.running import ros_running  # noqa: E402
+from tests.ros.station import Station  # noqa: E402
 
 
 @pytest.hookimpl(tryfirst=True)

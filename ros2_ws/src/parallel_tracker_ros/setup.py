@@ -21,10 +21,10 @@ setup(
         "console_scripts": [
             f"tracker_node = {PACKAGE}.node.main:main",
             f"replay_player = {PACKAGE}.replay.player:main",
-            f"replay_check = {PACKAGE}.replay.check:main",
-            f"demo = {PACKAGE}.replay.demo:main",
+            f"replay_check = {PACKAGE}.replay.entry_points:check",
+            f"demo = {PACKAGE}.replay.entry_points:demo",
             f"gimbal_example = {PACKAGE}.examples.gimbal:main",
         ],
-        "parallel_tracker.benchmarks": [f"node = {PACKAGE}.replay.benchmark:measure"],
+        "parallel_tracker.benchmarks": [f"node = {PACKAGE}.replay.entry_points:benchmark"],
     },
 )

@@ -1,18 +1,32 @@
-"""Settings under which large images reach a process whole and soon. The user's own come first."""
+"""The middleware, and the settings under which it delivers large images whole and soon."""
 
 import ctypes
 import os
 from pathlib import Path
 
-from ament_index_python import get_package_share_directory
+from ament_index_python import get_package_share_directory, get_resources
 
 PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 USERS_CHOICES = (PROFILE_VARIABLE, "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
 # Fast DDS reads these from the working folder.
 LOCAL_PROFILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
+# These find other processes without a router, which Zenoh needs. The first is ROS's default.
+ROUTERLESS_MIDDLEWARE = ("rmw_fastrtps_cpp", "rmw_cyclonedds_cpp")
 # glibc's M_MMAP_THRESHOLD and M_TRIM_THRESHOLD. By default each image is mapped afresh, and
 # faulting its pages in takes longer than copying it.
 MALLOC_SETTINGS = {-3: 32 * 2**20, -1: 64 * 2**20}
+
+
+def choose_own_middleware() -> None:
+    """For a program that talks only to its own children. Call it before rclpy is imported.
+
+    The user's middleware or its settings may wait for a router or a discovery server.
+    """
+    installed = get_resources("rmw_typesupport")
+    if chosen := next((name for name in ROUTERLESS_MIDDLEWARE if name in installed), None):
+        os.environ["RMW_IMPLEMENTATION"] = chosen
+    for name in (*USERS_CHOICES, "CYCLONEDDS_URI"):
+        os.environ.pop(name, None)
 
 
 def shipped_profile() -> Path:
@@ -20,9 +34,12 @@ def shipped_profile() -> Path:
 
 
 def use_shipped_profile() -> None:
-    """For a publisher of images, before ROS starts. Other middleware does not read it."""
+    """Give Fast DDS our profile, unless the user has one. Call it before ROS starts.
+
+    Only a process that publishes images needs it.
+    """
     has_own = any(map(os.environ.get, USERS_CHOICES)) or any(map(os.path.exists, LOCAL_PROFILES))
-    # On Humble a profile's UDP would reach past the loopback that the user asked for.
+    # On Humble the profile would override ROS_LOCALHOST_ONLY and use every network interface.
     if not has_own and os.environ.get("ROS_LOCALHOST_ONLY") != "1":
         os.environ[PROFILE_VARIABLE] = str(shipped_profile())
 

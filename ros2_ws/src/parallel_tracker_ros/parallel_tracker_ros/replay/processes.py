@@ -23,7 +23,7 @@ STOP_TIMEOUT_S = 10
 def isolate_ros() -> None:
     """Keep this process and its children on loopback, in a domain that is not the user's."""
     in_use = os.environ.get("ROS_DOMAIN_ID")
-    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_SUPER_CLIENT"):
         os.environ.pop(name, None)
     os.environ["ROS_DOMAIN_ID"] = random.SystemRandom().choice(
         [domain for domain in map(str, PRIVATE_DOMAINS) if domain != in_use]
