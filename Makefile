@@ -11,7 +11,7 @@ WORKSPACE_FILES := $(shell find launch ros2_ws/src -type f -not -name '*.pyc')
 # Passed through the environment, so that any file name survives the shell.
 export SOURCE BOX TOPIC
 
-.PHONY: setup demo test test-slow test-gpu soak lint clean same-ros
+.PHONY: setup demo test test-platforms test-arm test-slow test-gpu soak lint clean same-ros
 .NOTPARALLEL:
 
 setup: $(WORKSPACE) $(EXTRAS:%=.venv/.extra-%)
@@ -22,6 +22,12 @@ demo: setup
 
 test: lint
 	$(ACTIVATE) OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadgroup
+
+test-platforms: .venv/.extra-dev
+	$(ACTIVATE) pytest -m platforms tests/platforms
+
+test-arm: .venv/.extra-dev
+	$(ACTIVATE) pytest -m arm --capture=no tests/platforms
 
 test-slow: setup .venv/.development
 	$(ACTIVATE) pytest -m slow
@@ -38,7 +44,7 @@ lint: setup .venv/.development
 clean:
 	rm -rf .venv ros2_ws/build ros2_ws/install ros2_ws/log
 
-# Activating refuses an environment that was made for another ROS 2.
+# Stops with the cause if .venv was made for another ROS 2 than this shell's.
 same-ros:
 	@test ! -f .venv/bin/activate || . scripts/activate
 
@@ -47,12 +53,12 @@ same-ros:
 	@touch $@
 
 .venv/.development: .venv/.runtime
-	$(PYTHON) scripts/install.py bags mavlink plots tensorrt training dev
+	$(PYTHON) scripts/install.py mavlink tensorrt training dev
 	@touch $@
 
+# The script writes this file itself, to remember the extra.
 .venv/.extra-%: .venv/.runtime
 	$(PYTHON) scripts/install.py $*
-	@touch $@
 
 # colcon runs as a module so that the node gets the environment's interpreter.
 $(WORKSPACE): .venv/.runtime $(WORKSPACE_FILES)

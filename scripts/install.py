@@ -6,6 +6,7 @@ Runs before anything is installed, so it uses the standard library alone.
 
 from __future__ import annotations
 
+import json
 import os
 import platform
 import re
@@ -13,26 +14,56 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
+OLDEST_PYTHON = (3, 10)
 WHEEL_PYTHONS = ((3, 11), (3, 12))
-# A wheel of these would hide the build that ROS 2 or JetPack came with.
-KEPT_IF_PRESENT = {
+# The file `.extra-NAME` in the environment says that the extra NAME is installed.
+EXTRA_STAMP = ".extra-"
+# These wheels would hide a module that ROS 2, JetPack or the user has built for this machine.
+MODULE_OF_WHEEL = {
     "opencv-python-headless": "cv2",
     "onnxruntime": "onnxruntime",
-    "tensorrt-rtx": "tensorrt",
+    "tensorrt-rtx-cu13-bindings": "tensorrt",
+    "tensorrt-rtx-cu13-libs": "tensorrt",
 }
-# Run in the environment, which has `packaging` to judge the markers.
-REQUIREMENTS = """
-from importlib.metadata import requires
+# Prints the fields of `Survey`. It runs in the environment, which has `packaging` for the markers.
+SURVEY = """
+import json, sys
+from importlib.metadata import distributions, metadata, requires
+from importlib.util import find_spec
 from packaging.requirements import Requirement
-for each in map(Requirement, requires("parallel-tracker")):
-    if not each.marker or any(each.marker.evaluate({{"extra": extra}}) for extra in {extras}):
-        print(f"{{each.name}}{{each.specifier}}")
+from packaging.utils import canonicalize_name
+
+extras, modules = json.loads(sys.argv[1])
+print(json.dumps({
+    "extras": metadata("parallel-tracker").get_all("Provides-Extra"),
+    "requirements": [
+        (each.name, str(each).partition(";")[0])
+        for each in map(Requirement, requires("parallel-tracker"))
+        if not each.marker or any(each.marker.evaluate({"extra": name}) for name in ["", *extras])
+    ],
+    "modules": [name for name in modules if find_spec(name)],
+    "packages": [canonicalize_name(each.metadata["Name"] or "") for each in distributions()],
+    "numpy": __import__("numpy").__version__ if find_spec("numpy") else "",
+}))
 """
+
+
+class Survey(NamedTuple):
+    """What the project asks for on this machine, and what the environment already has."""
+
+    extras: list[str]
+    # Each is a package's name and the whole requirement.
+    requirements: list[tuple[str, str]]
+    modules: list[str]
+    packages: list[str]
+    numpy: str
 
 
 def main() -> None:
@@ -50,10 +81,15 @@ def main() -> None:
     if not shutil.which("cmake"):
         pip("cmake<4")
     pip("--no-deps", "--editable", ROOT)
-    pip(*requirements(extras=sys.argv[1:]))
+    install_dependencies(extras=sys.argv[1:])
 
 
 def check_machine(sourced: bool) -> None:
+    if sys.version_info[:2] < OLDEST_PYTHON:
+        sys.exit(
+            f"error: Python {platform.python_version()} is too old: this needs 3.10, "
+            "as in Ubuntu 22.04 and JetPack 6"
+        )
     if not sourced and (sys.platform, platform.machine()) != ("linux", "x86_64"):
         sys.exit("error: source ROS 2 first (. /opt/ros/*/setup.bash): its wheels are x86-64 Linux")
     if not sourced and sys.version_info[:2] not in WHEEL_PYTHONS:
@@ -77,26 +113,46 @@ def install_ros_wheels() -> None:
             path.write_text(re.sub(r'/opt/python/[^";\s)]*', "", text))
 
 
-def requirements(extras: list[str]) -> list[str]:
-    """What pyproject.toml asks for, less what must stay as it is."""
-    wanted = query(REQUIREMENTS.format(extras=["", *extras])).split()
-    for package, module in KEPT_IF_PRESENT.items():
-        if query(f"import importlib.util as u; print(u.find_spec('{module}') or '')"):
-            wanted = [each for each in wanted if not each.startswith(package)]
-    # ROS 2's compiled modules break under another major version of NumPy.
-    if major := query("import numpy; print(numpy.__version__.split('.')[0])"):
-        wanted.append(f"numpy=={major}.*")
-    return wanted
+def install_dependencies(extras: list[str]) -> None:
+    # Earlier extras are resolved again with the new ones, so that one cannot break another.
+    earlier = [each.name.removeprefix(EXTRA_STAMP) for each in VENV.glob(f"{EXTRA_STAMP}*")]
+    found = survey([*earlier, *extras])
+    for name in extras:
+        if name not in found.extras:
+            sys.exit(f"error: there is no extra {name!r}; choose from {', '.join(found.extras)}")
+    left_out = wheels_to_leave_out(found.modules, found.packages)
+    wanted = [requirement for name, requirement in found.requirements if name not in left_out]
+    pip(*wanted, *numpy_limit(found.numpy))
+    for name in extras:
+        (VENV / f"{EXTRA_STAMP}{name}").touch()
 
 
-def query(code: str) -> str:
-    """What `code` prints in the environment, which is nothing if it fails."""
-    return subprocess.run([PYTHON, "-c", code], capture_output=True, text=True).stdout.strip()
+def survey(extras: list[str]) -> Survey:
+    question = json.dumps([extras, list(MODULE_OF_WHEEL.values())])
+    return Survey(**json.loads(subprocess.check_output([PYTHON, "-c", SURVEY, question])))
+
+
+def wheels_to_leave_out(modules: Collection[str], packages: Collection[str]) -> set[str]:
+    """Those whose module is already there from another source.
+
+    A module that came from the wheel itself is left to pip, which replaces an unfit version.
+    """
+    return {
+        wheel
+        for wheel, module in MODULE_OF_WHEEL.items()
+        if module in modules and wheel not in packages
+    }
+
+
+def numpy_limit(installed: str) -> list[str]:
+    """Modules that were compiled against NumPy 1, as ROS 2's are, do not load under NumPy 2."""
+    return ["numpy<2"] if installed.startswith("1.") else []
 
 
 def pip(*arguments: str | Path) -> None:
     # pip would report conflicts among the pinned wheels, which name packages they do not need.
-    run(PYTHON, "-m", "pip", "install", "--quiet", "--no-warn-conflicts", *arguments)
+    options = "--quiet", "--prefer-binary", "--no-warn-conflicts"
+    run(PYTHON, "-m", "pip", "install", *options, *arguments)
 
 
 def run(*command: str | Path) -> None:
