@@ -1,13 +1,15 @@
-"""Pictures that no photo set holds: blank or noisy views, and plain shapes such as markers."""
+"""Pictures that no photo set holds: blank or noisy views, wakes, and plain shapes like markers."""
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
+from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import Image
 from parallel_tracker_training.data.augment import log_uniform
 
 SHAPE_PX = 64
+_SIDES = np.array([-1, 1])
 
 
 def blank_view(rng: Generator, size: int) -> Image:
@@ -23,7 +25,33 @@ def blank_view(rng: Generator, size: int) -> Image:
         if rng.random() < 0.5:
             noise = noise[..., [0, 0, 0]]
         view += cv2.resize(noise, (size, size))
+    # Road markings, kerbs and the edges of fields cross the whole view.
+    for _ in range(rng.choice([0, 0, 1, 2])):
+        through, angle = rng.uniform(0, size, 2), rng.uniform(0, np.pi)
+        along = 2 * size * np.array([np.cos(angle), np.sin(angle)])
+        start, end = ((through + each).astype(int).tolist() for each in (-along, along))
+        colour = rng.uniform(0, 255) + rng.normal(0, 25, 3)
+        cv2.line(view, start, end, colour.tolist(), round(log_uniform(rng, 1, size)))
     return view.clip(0, 255).astype(np.uint8)
+
+
+def draw_wake(rng: Generator, canvas: Image, box: Box) -> None:
+    """Foam or dust that fans out behind an object, and is no part of it."""
+    size = len(canvas)
+    start = np.array(box.centre) + (0, 0.35 * box.height)
+    heading, spread = rng.uniform(0, 2 * np.pi), rng.uniform(0.1, 0.5)
+    reach = rng.uniform(1.2, 4) * box.scale
+    ends = [start + reach * np.array([np.cos(a), np.sin(a)]) for a in heading + spread * _SIDES]
+    fan = np.zeros((size, size), np.float32)
+    cv2.polylines(
+        fan, [np.array([ends[0], start, ends[1]], np.int32)], False, 1, int(box.scale / 3) + 1
+    )
+    cv2.fillConvexPoly(fan, np.array([start, *ends], np.int32), rng.uniform(0.3, 1))
+    grain = int(rng.integers(size // 6, size // 2))
+    foam = cv2.resize(rng.random((grain, grain), np.float32) + rng.uniform(0, 0.6), (size, size))
+    cover = (cv2.blur(fan, (5, 5)) * foam).clip(0, 1)
+    white = np.full_like(canvas, rng.integers(190, 256))
+    canvas[:] = cv2.blendLinear(white, canvas, cover, 1 - cover)
 
 
 def plain_shape(rng: Generator) -> Image:

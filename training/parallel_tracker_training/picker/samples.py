@@ -27,12 +27,12 @@ from parallel_tracker_training.data.figures import Figure
 from parallel_tracker_training.data.paint import camouflage
 from parallel_tracker_training.data.paste import Shadow, paste, paste_shadow, shape_sprite
 from parallel_tracker_training.data.stills import load_cutout
-from parallel_tracker_training.picker.drawn import blank_view, plain_shape
+from parallel_tracker_training.picker.drawn import blank_view, draw_wake, plain_shape
 from parallel_tracker_training.picker.photos import Photo
 
-PHOTOGRAPHED_SHARE, STAGED_SHARE, EMPTY_SHARE = 0.58, 0.33, 0.09
+PHOTOGRAPHED_SHARE, STAGED_SHARE, EMPTY_SHARE = 0.55, 0.36, 0.09
 # Of staged objects: those with views from the air, plain shapes, and those that are made faint.
-FIGURE_SHARE, SHAPE_SHARE, CAMOUFLAGE_SHARE = 0.45, 0.1, 0.3
+FIGURE_SHARE, SHAPE_SHARE, CAMOUFLAGE_SHARE = 0.55, 0.08, 0.3
 # An object's longer side in the crop. Most fit well. The large ones teach that a part is not an
 # object, and the small ones that a group is not.
 LENGTH_RANGES_PX = ((30, 76), (76, 260), (14, 30))
@@ -42,6 +42,8 @@ AIM_DEVIATION = 0.2
 # Smaller objects are a smudge, and so is any photo that is enlarged more than this.
 MIN_LENGTH_PX, MAX_ENLARGEMENT = 12, 5.0
 MAX_VIEW_OF_PHOTO = 1.3
+CAST_SIZES = (1, 1, 1, 2, 3, 4)
+SHADOW_SHARE, WAKE_SHARE = 0.55, 0.15
 MIN_CUTOUT_PX, MIN_BACKGROUND_PX = 30, 240
 
 # A run passes over each of them many times, so all stay decoded.
@@ -100,14 +102,16 @@ class Sampler:
         """A cut-out object on a borrowed background, often with a shadow and neighbours."""
         canvas, behind, unsure = self._place(rng)
         length = min(_length(rng), 1.5 * CROP_SIZE)
-        sprites = [self._sprite(rng, canvas, length) for _ in range(pick(rng, [1, 1, 1, 2, 3]))]
+        sprites = [self._sprite(rng, canvas, length) for _ in range(pick(rng, CAST_SIZES))]
         first = Box(0, 0, *sprites[0].shape[1::-1])
         middle = CROP_SIZE / 2 + _aim(rng, first)
         centres = [tuple(middle)]
         for angle in rng.uniform(0, 2 * np.pi, len(sprites) - 1):
-            away = rng.uniform(0.8, 1.6) * np.array([math.cos(angle), math.sin(angle)])
-            centres.append(tuple(middle + away * (first.width, first.height)))
-        if rng.random() < 0.55:
+            away = rng.uniform(0.7, 1.6) * np.array([math.cos(angle), math.sin(angle)])
+            centres.append(tuple(middle + away * (first.scale + np.array(first[2:])) / 2))
+        if rng.random() < WAKE_SHARE:
+            draw_wake(rng, canvas, first.moved_to(centres[0]))
+        elif rng.random() < SHADOW_SHARE:
             sun, reach = rng.uniform(0, 2 * np.pi), rng.uniform(0.4, 1.3)
             shadow = Shadow(rng.uniform(0.35, 0.85), reach * math.cos(sun), reach * math.sin(sun))
             for sprite, centre in zip(sprites, centres, strict=True):

@@ -17,6 +17,7 @@ from parallel_tracker_training.picker.samples import Sampler
 from parallel_tracker_training.recipe import Recipe
 from parallel_tracker_training.trainer import MAX_GRADIENT_NORM
 
+RECIPE = Recipe(localisation_steps=4500, score_steps=0, learning_rate=2e-3, batch_size=64)
 SAVE_EVERY_STEPS = 250
 
 log = logging.getLogger(__name__)
