@@ -1,14 +1,22 @@
-"""The picker as one ONNX file."""
+"""`python -m parallel_tracker_export.picker`: the picker's weights as one ONNX file."""
 
+import argparse
+import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import onnx_ir as ir
 import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from parallel_tracker.errors import ModelError
+from parallel_tracker.io.writers import check_outputs
 from parallel_tracker.model.picker import CORNERS, CROP_SIZE, CROPS, RATINGS
+from parallel_tracker.tools.cli.running import add_overwrite_option, reported_errors
 from parallel_tracker_export.graphs import OPSET
 from parallel_tracker_training.picker.network import PickerNetwork
 
@@ -58,3 +66,27 @@ def _halve_weights(graph: ir.Graph) -> None:
             graph.insert_before(graph.node(0), cast)
             weight.replace_all_uses_with(cast.outputs[0])
             del graph.initializers[name]
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m parallel_tracker_export.picker")
+    parser.add_argument("weights", type=Path, help="a .safetensors file from the picker's training")
+    parser.add_argument("--output", type=Path, required=True, help="the .onnx file to write")
+    add_overwrite_option(parser)
+    arguments = parser.parse_args(argv)
+
+    # The exporter warns of each optimisation that it passes over.
+    logging.disable(logging.WARNING)
+    with reported_errors(parser.prog):
+        check_outputs([arguments.output], [arguments.weights], overwrite=arguments.overwrite)
+        network = PickerNetwork()
+        try:
+            network.load_state_dict(load_file(arguments.weights))
+        except (OSError, RuntimeError, SafetensorError):
+            raise ModelError(f"{arguments.weights} is not a file of the picker's weights") from None
+        export_picker(network, arguments.output)
+        print(f"wrote {arguments.output}")
+
+
+if __name__ == "__main__":
+    main()

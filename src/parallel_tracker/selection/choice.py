@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import Picture
@@ -33,9 +34,13 @@ RATED_CELLS = 4
 # Ratings are raised to this power, so that a clearly better object beats a better aimed one.
 RATING_POWER = 2.0
 # Below these ratings there is no object. Someone who draws a box has given more of a reason.
-MIN_CLICK_RATING, MIN_DRAG_RATING = 0.15, 0.1
+MIN_CLICK_RATING, MIN_DRAG_RATING = 0.25, 0.2
 # An object that explains the gesture less well than this is only something nearby.
 MIN_FIT = 0.02
+# A smaller box is a speck of noise, or has been clipped at the frame's edge.
+MIN_LENGTH_PX, MIN_THICKNESS_PX = 9, 2
+# In the widest views the frame itself can look like an object, so no box may fill this much.
+MAX_FRAME_SHARE = 0.6
 
 
 class Candidate(NamedTuple):
@@ -67,12 +72,12 @@ def candidates(views: Views, gesture: Gesture) -> list[Candidate]:
     zooms = math.ceil(math.log(longest / shortest, ZOOM_RATIO)) + 1
     sides = np.geomspace(shortest, longest, zooms) * CROP_SIZE / BEST_LENGTH_PX
     proposals = views.propose([window_at(gesture.centre, side) for side in sides.tolist()])
-    return [_look_closer(views, corners) for corners in _shortlist(proposals, gesture)]
+    return [_look_closer(views, corners) for corners in _shortlist(views, proposals, gesture)]
 
 
-def _shortlist(proposals: Proposals, gesture: Gesture) -> Iterable[Floats]:
+def _shortlist(views: Views, proposals: Proposals, gesture: Gesture) -> Iterable[Floats]:
     corners, ratings = proposals.corners.reshape(-1, 4), proposals.ratings.ravel()
-    weights = ratings**RATING_POWER * gesture.fit(corners) * _is_sizeable(corners)
+    weights = ratings**RATING_POWER * gesture.fit(corners) * _has_object_size(views, corners)
     for _ in range(SHORTLIST):
         if weights.max() > 0:
             is_same = _overlaps(corners, corners[weights.argmax()]) > SAME_OBJECT_IOU
@@ -85,16 +90,18 @@ def _look_closer(views: Views, guess: Floats) -> Candidate:
     length = max(box.width, box.height)
     windows = [window_at(box.centre, CROP_SIZE * length / each) for each in CLOSE_LENGTHS_PX]
     corners, ratings = views.propose(windows, [bool(n % 2) for n in range(len(windows))])
-    ratings = ratings * (_overlaps(corners, guess) > SAME_OBJECT_IOU) * _is_sizeable(corners)
+    ratings = ratings * (_overlaps(corners, guess) > SAME_OBJECT_IOU)
+    ratings *= _has_object_size(views, corners)
     if not ratings.any():
         return Candidate(guess, 0.0)
     mean = np.average(corners.reshape(-1, 4), axis=0, weights=ratings.ravel() ** RATING_POWER)
     return Candidate(mean, float(np.sort(ratings)[:, -RATED_CELLS:].mean()))
 
 
-def _is_sizeable(corners: Floats) -> Floats:
-    """A box that lies beyond the frame has been clipped to nothing."""
-    return ((corners[..., 2:] - corners[..., :2]).min(-1) >= 2).astype(float)
+def _has_object_size(views: Views, corners: Floats) -> NDArray[np.bool_]:
+    sizes = corners[..., 2:] - corners[..., :2]
+    is_speck = (sizes.max(-1) < MIN_LENGTH_PX) | (sizes.min(-1) < MIN_THICKNESS_PX)
+    return ~is_speck & (sizes.prod(-1) <= MAX_FRAME_SHARE * math.prod(views.size))
 
 
 def _overlaps(corners: Floats, other: Floats) -> Floats:

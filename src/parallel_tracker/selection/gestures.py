@@ -87,14 +87,14 @@ def parse_gesture(value: str | Iterable[float], image_size: tuple[int, int]) -> 
     if not all(map(math.isfinite, numbers)):
         raise BoxError(f"gesture {value!r} is not finite")
     width, height = image_size
-    box = Box(*numbers, 0, 0) if len(numbers) == 2 else Box(*numbers)
+    box = Box(*[*numbers, 0, 0][:4])
     if min(box.width, box.height) < 0:
         raise BoxError(f"box {box} has a negative width or height")
-    left, top, right, bottom = box.corners
-    if right < 0 or bottom < 0 or left > width or top > height:
+    visible = box.clipped(width, height)
+    x, y = box.centre
+    if not (0 <= x <= width and 0 <= y <= height) and not visible.scale:
         given = Click(*numbers) if len(numbers) == 2 else Drag(box)
         raise BoxError(f"{given} is outside the {width}x{height} image")
-    visible = box.clipped(width, height)
     # A stroke along an object says where it is, but not how large.
     is_click = min(visible.width, visible.height) < SHORTEST_DRAG_PX
     return Click(*visible.centre) if is_click else Drag(visible)

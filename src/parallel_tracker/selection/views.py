@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
+import cv2
 import numpy as np
 
+from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import Image, Picture, image_size, thumbnail
 from parallel_tracker.model.crops import Window, crop
 from parallel_tracker.model.picker import CROP_SIZE, Picker, Proposals
@@ -32,7 +34,7 @@ class Views:
     def propose(self, windows: Sequence[Window], mirrored: Sequence[bool] = ()) -> Proposals:
         """Boxes in the frame's pixels and inside it. A mirrored view gives a second opinion."""
         flips = np.array(mirrored or [False] * len(windows))
-        crops = [self._crop(window) for window in windows]
+        crops = [self._blended(self._crop(window), window) for window in windows]
         corners, ratings = self._picker.propose(
             [each[:, ::-1] if flip else each for each, flip in zip(crops, flips, strict=True)]
         )
@@ -46,6 +48,16 @@ class Views:
             return crop(self._frame, window)
         left, top, side = (self._shrink * each for each in window[:3])
         return crop(self._overview, Window(left, top, side, CROP_SIZE))
+
+    def _blended(self, image: Image, window: Window) -> Image:
+        """What lies beyond the frame takes the mean colour, or a blank corner would stand out."""
+        shown = window.to_crop(Box(0, 0, *self.size)).clipped(CROP_SIZE, CROP_SIZE)
+        left, top, right, bottom = map(round, shown.corners)
+        inside = image[top:bottom, left:right]
+        if inside.size in (0, image.size):
+            return image
+        borders = top, CROP_SIZE - bottom, left, CROP_SIZE - right
+        return cv2.copyMakeBorder(inside, *borders, cv2.BORDER_CONSTANT, value=cv2.mean(inside))
 
     @cached_property
     def _overview(self) -> Image:

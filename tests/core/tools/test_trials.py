@@ -4,11 +4,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from parallel_tracker import Box, Result, State
+from parallel_tracker import Box, Result, State, Tracker
 from parallel_tracker.tools.cli.main import main
 from parallel_tracker.tools.evaluation.layouts import find_sequences
 from parallel_tracker.tools.generated.flight import GeneratedFlight
 from parallel_tracker.tools.trials.clips import Shot, clips_of, of_another_kind
+from parallel_tracker.tools.trials.picking import gestures_at, picked
 from parallel_tracker.tools.trials.scoring import MEANINGS, outcomes, staged
 from parallel_tracker.tools.trials.staging import LEAD_FRAMES
 from tests.recordings import write_recording
@@ -65,6 +66,21 @@ def test_a_run_is_wrong_after_more_than_five_false_claims(
     assert not dict(outcomes("hidden", zip(clip[:52], results[:52], strict=True)))["found"]
 
 
+def test_a_loose_box_and_a_click_are_as_rough_as_stated() -> None:
+    for row in np.random.default_rng(0).uniform(5, 200, (20, 4)):
+        box = Box(*row)
+        loose, click = gestures_at(box).values()
+        assert loose[2:] == pytest.approx(1.3 * row[2:])
+        assert np.abs(np.subtract(Box(*loose).centre, box.centre)) == pytest.approx(row[2:] / 5)
+        assert (np.abs(np.subtract(click, box.centre)) <= 0.15 * row[2:]).all()
+
+
+def test_a_refused_gesture_scores_nothing() -> None:
+    blank = [Shot(np.full((120, 160, 3), 90, np.uint8), Box(60, 40, 30, 30))] * 3
+    scores = dict(picked(Tracker(), blank))
+    assert scores["loose"] == scores["click"] == 0 < scores["exact"]
+
+
 def test_the_command_runs_the_trials_that_the_footage_suits(
     flight: GeneratedFlight, tmp_path: Path, capsys: pytest.CaptureFixture[str]
 ) -> None:
@@ -80,6 +96,7 @@ def test_the_command_runs_the_trials_that_the_footage_suits(
     assert (figures["plain.held"]["runs"], figures["gone.wrong"]["runs"]) == (2, 1)
     assert figures["plain.held"]["mean"] > 95
     assert "hidden.found" not in figures
+    assert min(figures[f"picked.{name}"]["mean"] for name in ("exact", "loose", "click")) > 60
     assert [line.split()[0] for line in capsys.readouterr().out.splitlines()[1:]] == list(MEANINGS)
     with pytest.raises(SystemExit, match="takes no --plots"):
         main(["evaluate", str(tmp_path / "set"), "--trials", f"--plots={tmp_path}"])

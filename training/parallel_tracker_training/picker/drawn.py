@@ -24,7 +24,7 @@ def blank_view(rng: Generator, size: int) -> Image:
         noise = rng.standard_normal((rows, columns, 3), np.float32) * log_uniform(rng, 2, 80)
         if rng.random() < 0.5:
             noise = noise[..., [0, 0, 0]]
-        view += cv2.resize(noise, (size, size))
+        view = cv2.add(view, cv2.resize(noise, (size, size)))
     # Road markings, kerbs and the edges of fields cross the whole view.
     for _ in range(rng.choice([0, 0, 1, 2])):
         through, angle = rng.uniform(0, size, 2), rng.uniform(0, np.pi)
@@ -38,7 +38,7 @@ def blank_view(rng: Generator, size: int) -> Image:
 def draw_wake(rng: Generator, canvas: Image, box: Box) -> None:
     """Foam or dust that fans out behind an object, and is no part of it."""
     size = len(canvas)
-    start = np.array(box.centre) + (0, 0.35 * box.height)
+    start = np.add(box.centre, (0, 0.35 * box.height))
     heading, spread = rng.uniform(0, 2 * np.pi), rng.uniform(0.1, 0.5)
     reach = rng.uniform(1.2, 4) * box.scale
     ends = [start + reach * np.array([np.cos(a), np.sin(a)]) for a in heading + spread * _SIDES]

@@ -79,7 +79,7 @@ class Sampler:
     def sample(self, rng: Generator) -> Sample:
         kinds: list[Callable[[Generator], Sample]] = [self._photographed, self._staged, self._place]
         sample = pick(rng, kinds, (PHOTOGRAPHED_SHARE, STAGED_SHARE, EMPTY_SHARE))(rng)
-        return _turned(rng, sample._replace(image=_filmed(rng, sample.image)))
+        return mirrored_or_turned(rng, sample._replace(image=_filmed(rng, sample.image)))
 
     def _photographed(self, rng: Generator) -> Sample:
         photo = pick(rng, pick(rng, self._sets, self._weights))
@@ -176,7 +176,7 @@ def _filmed(rng: Generator, image: Image) -> Image:
     return degrade(rng, image, min(log_uniform(rng, 0.3, 1.6), 1)) if rng.random() < 0.45 else image
 
 
-def _turned(rng: Generator, sample: Sample) -> Sample:
+def mirrored_or_turned(rng: Generator, sample: Sample) -> Sample:
     """Mirrored half of the time, and now and then on its side, as things are from above."""
     image, *groups = sample
     if rng.random() < 0.08:

@@ -27,7 +27,8 @@ def train_picker(
     network: PickerNetwork, sampler: Sampler, recipe: Recipe, output: Path, bf16: bool = False
 ) -> None:
     """Train on the CPU, and keep the latest weights in the file `output`."""
-    network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.train()
+    network.to(memory_format=torch.channels_last)
     parameters = {f"picker.{n}": p for n, p in network.named_parameters() if p.requires_grad}
     optimisers = make_optimisers(parameters, recipe)
     history = defaultdict(list)

@@ -25,6 +25,7 @@ from parallel_tracker.tools.trials.clips import (
     of_another_kind,
     other_scene,
 )
+from parallel_tracker.tools.trials.picking import picked
 from parallel_tracker.tracker import Tracker
 
 # A run is wrong if more frames than this say TRACKING off the target.
@@ -40,6 +41,9 @@ MEANINGS = {
     "elsewhere.wrong": "runs that claim something in another scene",
     "pan.held": "runs that hold the target through a 300 px swing",
     "reticle.wrong": "runs that stay on a burnt-in reticle",
+    "picked.exact": "the AUC of the clips from their exact first box",
+    "picked.loose": "the same from a loose box, through select",
+    "picked.click": "the same from one click",
 }
 
 Figures = dict[str, list[float]]
@@ -102,6 +106,8 @@ def _try_sequence(sequence: Sequence, other: Sequence | None, settings: dict[str
             for trial, shots in staged(clip, scene).items():
                 for name, is_so in outcomes(trial, play(tracker, shots)):
                     figures[f"{trial}.{name}"].append(100.0 * is_so)
+            for name, auc in picked(tracker, clip):
+                figures[f"picked.{name}"].append(auc)
     except BoxError as error:
         raise BoxError(f"{sequence.labels}: {error}") from None
     return figures
