@@ -17,6 +17,7 @@ from launch import LaunchContext, LaunchDescription
 ARGUMENTS = {
     "image_topic": ("image", "the camera: a topic of Image or CompressedImage"),
     "camera_info_topic": ("", "its calibration; default: camera_info beside image_topic"),
+    "detections_topic": ("", "a detector's Detection2DArray, whose boxes a click can take"),
     "namespace": ("", "of the node"),
     "params_file": ("", "see tracker.yaml"),
     "respawn": ("true", "start the node again if it dies"),
@@ -26,9 +27,15 @@ PARAMETERS = {
     "initial_bbox": (str, "X,Y,W,H of the target in the first frame"),
     "model": (str, "a model folder in place of the shipped model"),
     "engine": (str, "what runs the network: auto, tensorrt, cuda, cpu or an engine file"),
+    "search_size": (int, "the search region in pixels, 160 or 320; 0 for the engine's choice"),
+    "return_confidence": (float, "the least confidence with which a LOST target is taken back"),
+    "search_timeout": (float, "seconds unseen after which the search for it ends; 0 for never"),
     "horizontal_fov": (float, "degrees, for a bearing from an uncalibrated camera"),
-    "image_timeout": (float, "seconds without an image before the box says LOST; 0 for never"),
-    "frozen_timeout": (float, "seconds of identical images before it does; 0 for never"),
+    "image_timeout": (
+        float,
+        "seconds an image may be overdue before the box says LOST; 0 for never",
+    ),
+    "frozen_timeout": (float, "seconds of a still picture before the box says LOST; 0 for never"),
     "autostart": (bool, "configure and activate without a lifecycle manager"),
     "use_sim_time": (bool, "take the time from /clock"),
 }
@@ -61,10 +68,11 @@ def tracker(context: LaunchContext) -> list[Node]:
         for name, (kind, _) in PARAMETERS.items()
         if given[name]
     }
-    # The node deletes this once it has started. So it knows a respawn, and launch a bad start.
+    # The node deletes this file once it is up. If it is gone at start, the node was respawned; if
+    # it remains at exit, the start failed.
     handle, first_start = tempfile.mkstemp(prefix="parallel_tracker_")
     os.close(handle)
-    topics = {"image": given["image_topic"], "camera_info": given["camera_info_topic"]}
+    topics = {name: given[f"{name}_topic"] for name in ("image", "camera_info", "detections")}
     respawn = IfCondition(LaunchConfiguration("respawn")).evaluate(context)
     return [
         Node(
@@ -88,5 +96,8 @@ def fail_with_node(
     """Left to itself, launch exits with 0 after a node fails, and a supervisor sees success."""
     will_recover = respawn and not first_start.exists() and event.returncode != USER_ERROR
     first_start.unlink(missing_ok=True)
+    if context.is_shutdown or not will_recover:
+        # The node keeps its last track id in this file, for the process that follows it.
+        Path(f"{first_start}.last_id").unlink(missing_ok=True)
     if event.returncode and not (will_recover or context.is_shutdown):
         raise RuntimeError(f"the tracker node failed with exit code {event.returncode}")

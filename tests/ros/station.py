@@ -11,7 +11,8 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from parallel_tracker_msgs.msg import Target, TrackedBox
 from parallel_tracker_msgs.srv import SetTarget
-from rcl_interfaces.srv import SetParameters
+from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.client import Client
 from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import CameraInfo, Image
@@ -24,7 +25,9 @@ from parallel_tracker_ros.replay.processes import running
 from parallel_tracker_ros.transport import PROFILE_VARIABLE
 from tests.pixels import encoded
 
-TIMEOUT_S = 40
+# Only a failing test waits this long, so it can allow for a very busy machine.
+TIMEOUT_S = 120
+REPEAT_S = 1.0
 
 
 def as_message(frame: Frame) -> Image:
@@ -66,6 +69,7 @@ class Station(PollingNode):
         super().__init__("station")
         self.boxes = self.listen(TrackedBox, "/tracker/bbox")
         self.reports = self.listen(DiagnosticArray, "/diagnostics")
+        self._service_clients: dict[str, Client] = {}
 
     def listen(self, kind: type, topic: str, qos: Any = 1000) -> list[Any]:
         received: list[Any] = []
@@ -94,8 +98,21 @@ class Station(PollingNode):
         def answers() -> list[TrackedBox]:
             return [box for box in self.boxes[earlier:] if box.header == message.header]
 
-        self.wait(answers, lambda: camera.publish(message))
+        self.publish_until(answers, camera, message)
         return answers()[0]
+
+    def publish_until(self, is_over: Callable[[], object], camera: Publisher, message: Any) -> None:
+        """An image can be lost before the node has matched its camera, so it is repeated."""
+        due = 0.0
+
+        def publish_if_due() -> bool:
+            nonlocal due
+            if not (has_ended := is_over()) and time.monotonic() >= due:
+                camera.publish(message)
+                due = time.monotonic() + REPEAT_S
+            return has_ended
+
+        self.wait(publish_if_due)
 
     def health(self, words: str, each_time: Callable[[], object] | None = None) -> DiagnosticStatus:
         """The next diagnostics whose message has these words."""
@@ -104,12 +121,27 @@ class Station(PollingNode):
         return self.reports[-1].status[0]
 
     def call(self, kind: Any, name: str, **fields: Any) -> Any:
-        client = self.create_client(kind, name)
+        if name not in self._service_clients:
+            self._service_clients[name] = self.create_client(kind, name)
+            self.meet(name.rpartition("/")[0])
+        client = self._service_clients[name]
         self.wait(client.service_is_ready)
         future = client.call_async(kind.Request(**fields))
         self.wait(future.done)
-        self.destroy_client(client)
         return future.result()
+
+    def meet(self, node: str = "/tracker") -> None:
+        """Wait until a node knows of every publisher, subscription and client made so far.
+
+        DDS announces them in order, so it does once it has answered a client that is made now.
+        """
+        client, asked = self.create_client(GetParameters, f"{node}/get_parameters"), []
+        self.wait(client.service_is_ready)
+        self.wait(
+            lambda: any(future.done() for future in asked),
+            lambda: asked.append(client.call_async(GetParameters.Request())),
+        )
+        self.destroy_client(client)
 
     def set_target(self, box: Box, **fields: Any) -> SetTarget.Response:
         return self.call(SetTarget, "/tracker/set_target", target=as_target(box, **fields))
@@ -119,9 +151,9 @@ class Station(PollingNode):
         return self.call(SetParameters, "/tracker/set_parameters", parameters=[change]).results[0]
 
     def send(self, kind: type, topic: str, *messages: Any) -> None:
-        """Publish once the node listens. It hears of the publisher a moment after."""
+        """Publish once the tracker and the new publisher know of each other."""
         publisher = self.create_publisher(kind, topic, 10)
         self.wait(publisher.get_subscription_count)
-        self.pause(0.5)
+        self.meet()
         for message in messages:
             publisher.publish(message)

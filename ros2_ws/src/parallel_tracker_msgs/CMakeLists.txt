@@ -3,6 +3,7 @@ project(parallel_tracker_msgs)
 
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
+find_package(sensor_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
@@ -13,7 +14,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   srv/PickTarget.srv
   srv/RemoveTarget.srv
   srv/SetTarget.srv
-  DEPENDENCIES std_msgs
+  DEPENDENCIES sensor_msgs std_msgs
 )
 
 ament_export_dependencies(rosidl_default_runtime)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from parallel_tracker.camera.contrast import ToBytes, colour_mapping, grey_mapping
-from parallel_tracker.camera.frames import Image, LazyImage, sampled
+from parallel_tracker.camera.frames import Image, LazyImage, Picture, sampled
 
 # A part is widened to whole 2x2 blocks of colour, and by the neighbours that demosaicing reads.
 BLOCK_PX, MARGIN_PX = 2, 4
@@ -123,3 +123,8 @@ def _with_margin(part: slice, extent: int) -> tuple[slice, slice]:
     first = max(start - start % BLOCK_PX - MARGIN_PX, 0)
     last = min(stop + stop % BLOCK_PX + MARGIN_PX, extent)
     return slice(first, last), slice(start - first, stop - first, step)
+
+
+def camera_samples(picture: Picture) -> Image:
+    """[height, width, channels] as the camera sent them, before any conversion or stretch."""
+    return picture._samples if isinstance(picture, InterleavedImage) else picture[:, :]

@@ -14,19 +14,24 @@ from parallel_tracker.model.engines.choice import AUTO, choose_engine
 from parallel_tracker.model.engines.onnx_runtime import CPU, OnnxRuntimeEngine
 from parallel_tracker.model.engines.tensorrt.cache import NotBuiltError
 from parallel_tracker.model.folder import Model
-from parallel_tracker.tracker import Tracker
+from parallel_tracker.tracker import MultiTracker
 from parallel_tracker.tracking.modes import parts_of
 
-# In a row: a second of a camera's frames.
+# An engine that fails on this many frames in a row, a second's worth, will not recover.
 MAX_FAILURES = 30
 
 log = logging.getLogger(__name__)
 
 
 class EngineKeeper:
-    """Takes `Tracker`'s keywords. Only the thread that tracks may call its methods."""
+    """Owns the tracker, and changes its engine when a better one is ready or the present one fails.
+
+    Each engine brings its own search size, unless `search_size` fixes one. Only the thread that
+    tracks may call the methods.
+    """
 
     def __init__(self, settings: dict[str, Any]) -> None:
+        """`settings` holds the keywords of `MultiTracker`."""
         self._name = settings["engine"]
         model = Model.load(settings["model"])
         head = parts_of(settings["mode"]).head_of(model)
@@ -41,7 +46,7 @@ class EngineKeeper:
             engine = self._open_cpu()
             self.prepare(lambda: choose_engine(*wanted))
         settings = {**settings, "model": model, "engine": engine}
-        self.tracker = Tracker(**settings)
+        self.tracker = MultiTracker(**settings)
 
     @property
     def description(self) -> str:
@@ -58,7 +63,7 @@ class EngineKeeper:
             except Exception as error:
                 coming.set_exception(error)
 
-        # A daemon, so that Ctrl-C need not wait for a build.
+        # The thread is a daemon, so that Ctrl-C need not wait for a build.
         Thread(target=work, daemon=True).start()
 
     def hand_over(self) -> None:
@@ -68,7 +73,7 @@ class EngineKeeper:
             self.tracker.use_engine(ready.result())
 
     def note_outcome(self, has_failed: bool) -> None:
-        """After each frame. A failure of CUDA lasts until the process ends."""
+        """Call this after each frame. CUDA does not recover in a process, so it is given up."""
         self._failures = self._failures + 1 if has_failed else 0
         engine = self.tracker.engine
         if not has_failed or engine.name == CPU:

@@ -15,6 +15,8 @@ log = logging.getLogger(__name__)
 
 
 class Fault(NamedTuple):
+    """One thing that is wrong, and when it was last seen to be."""
+
     level: int
     """As in `logging`."""
     text: str
@@ -22,6 +24,8 @@ class Fault(NamedTuple):
 
 
 class Faults:
+    """Collects faults from any thread, and logs each kind once while it lasts."""
+
     def __init__(self) -> None:
         self._lock = Lock()
         self._faults: dict[str, Fault] = {}
@@ -37,7 +41,7 @@ class Faults:
             log.log(level, text)
 
     def since(self, start: float) -> list[Fault]:
-        """Those seen after a `time.monotonic()`, the gravest first."""
+        """The faults that were seen after a monotonic time, the gravest first."""
         with self._lock:
             recent = [each for each in self._faults.values() if each.last_seen >= start]
         return sorted(recent, key=lambda each: -each.level)

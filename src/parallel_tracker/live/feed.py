@@ -2,39 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-import numpy as np
-
 from parallel_tracker.camera.frames import Frame, has_same_aspect, image_size
 from parallel_tracker.live.faults import Faults
 
-# A prime, so that the bytes which are compared first come from every column and colour.
-SPARSE_STEP = 4099
-
 
 class FeedWatch:
+    """Reports stamps that do not advance, and changes of resolution."""
+
     def __init__(self, faults: Faults) -> None:
         self._faults = faults
-        self._last: Frame | None = None
-        self._data = np.zeros(0, np.uint8)
-        self._changed_at: float | None = None
+        self._last: tuple[int, tuple[int, int]] | None = None
 
-    def check(self, frame: Frame, data: Any, now: float) -> float:
-        """Report what is odd about a frame. Returns the seconds since its `data` last changed.
-
-        A feed that has never changed is a still picture, not a camera that hung, and gives 0.
-        """
-        last, self._last = self._last, frame
-        before, self._data = self._data, np.frombuffer(data, np.uint8)
-        if last is None:
-            return 0.0
-        self._check_stamp(frame.stamp_ns, last.stamp_ns)
-        self._check_size(image_size(frame.image), image_size(last.image))
-        # Sensor noise ends the first comparison, so a live camera never pays for the second.
-        if not all(np.array_equal(before[::step], self._data[::step]) for step in (SPARSE_STEP, 1)):
-            self._changed_at = now
-        return 0.0 if self._changed_at is None else now - self._changed_at
+    def check(self, frame: Frame) -> None:
+        size = image_size(frame.image)
+        last, self._last = self._last, (frame.stamp_ns, size)
+        if last is not None:
+            self._check_stamp(frame.stamp_ns, last[0])
+            self._check_size(size, last[1])
 
     def _check_stamp(self, stamp_ns: int, last_ns: int) -> None:
         if stamp_ns == last_ns:

@@ -13,11 +13,13 @@ from parallel_tracker.tracking.clock import MAX_PERIOD_S
 WINDOW_S = 2.0
 # Latency is over this many boxes, which a 99th percentile needs.
 TIMED_FRAMES = 300
-# Bounds the memory at any frame rate.
+# This bounds the memory that is used, whatever the frame rate.
 MAX_EVENTS = 2000
 
 
 class Reading(NamedTuple):
+    """A stream's recent figures."""
+
     input_hz: float
     output_hz: float
     skipped_share: float
@@ -28,7 +30,10 @@ class Reading(NamedTuple):
 
 
 class Meter:
-    """One thread calls `arrived` and `read`, and another the rest. Times are monotonic."""
+    """Counts and times the images of a stream.
+
+    One thread calls `arrived` and `read`, and another the rest. Times are monotonic.
+    """
 
     def __init__(self, now: float) -> None:
         self.started = now
@@ -56,8 +61,8 @@ class Meter:
         self._boxes.append(now)
         self._timings.append((now - arrival, update_s, now - arrival - update_s))
 
-    def read(self, now: float) -> Reading:
-        start = max(now - WINDOW_S, self.started)
+    def read(self, now: float, window_s: float = WINDOW_S) -> Reading:
+        start = max(now - window_s, self.started)
         arrivals = [each for each in self._arrivals if each[0] > start]
         overtaken = [count for time, count in self._takes.copy() if time > start]
         timings: dict[str, float] = {}
@@ -77,7 +82,7 @@ class Meter:
 
 
 def _rate(times: list[float], window_s: float) -> float:
-    # Between the first and the last, so that a stream which has just begun reads true.
+    # The rate is taken from the first event to the last, so it is right for a new stream too.
     if len(times) > 2 and times[-1] > times[0]:
         return (len(times) - 1) / (times[-1] - times[0])
     return len(times) / max(window_s, WINDOW_S)

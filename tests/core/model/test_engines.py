@@ -11,7 +11,6 @@ import pytest
 from parallel_tracker import Box, State, Tracker
 from parallel_tracker.camera.frames import Frame
 from parallel_tracker.errors import EngineError, SettingError
-from parallel_tracker.live.engine_keeper import MAX_FAILURES, EngineKeeper
 from parallel_tracker.model.crops import CELL_SIZE, Window, crop, crop_template
 from parallel_tracker.model.engines import Engine
 from parallel_tracker.model.engines.choice import GPU_ENGINES, choose_engine, first_that_works
@@ -20,7 +19,6 @@ from parallel_tracker.model.engines.tensorrt.cuda import find_gpu
 from parallel_tracker.model.folder import FP16, Model
 from parallel_tracker.model.graphs import CORNER, DENSE, FIRST, PRIOR, SEARCH, SECOND, Tensors
 from parallel_tracker.model.network import Network
-from parallel_tracker.settings import SETTINGS
 from parallel_tracker.tools.evaluation.metrics import overlaps
 from tests.core.model.simulated_gpu import Driver, simulated_engine
 
@@ -216,34 +214,3 @@ def test_neither_a_slow_first_pass_nor_a_stray_error_misleads_auto() -> None:
     model = Model.load()
     good, cpu = SlowAtFirst(model, DENSE), Slowed(model, DENSE)
     assert first_that_works({"a": lambda: 1 / 0, "b": lambda: good}, cpu, False) is good
-
-
-def test_a_failing_gpu_gives_way_under_auto_and_otherwise_ends_the_process() -> None:
-    defaults = {name: each.default for name, each in SETTINGS.items()}
-    auto, named = (EngineKeeper(defaults | {"engine": name}) for name in ("auto", CPU))
-    for keeper in (auto, named):
-        keeper.tracker.engine.name = "gpu"
-        for has_failed in [True] * (MAX_FAILURES - 1) + [False] + [True] * (MAX_FAILURES - 1):
-            keeper.note_outcome(has_failed)
-    assert (auto.description, named.description) == ("cpu fp32", "gpu fp32")
-    with pytest.raises(RuntimeError, match="keeps failing"):
-        named.note_outcome(has_failed=True)
-
-
-def test_a_live_tracker_goes_on_while_an_engine_is_prepared(frames: list[Frame], box: Box) -> None:
-    keeper = EngineKeeper({name: each.default for name, each in SETTINGS.items()} | {"engine": CPU})
-    keeper.tracker.init(frames[0].image, box)
-
-    def track_until_it_is_ready() -> None:
-        while "building" in keeper.description:
-            assert keeper.tracker.update(frames[0].image).state is State.TRACKING
-            keeper.hand_over()
-
-    keeper.prepare(lambda: open_engine(FP16))
-    assert keeper.description == "cpu fp32, building tensorrt"
-    track_until_it_is_ready()
-    assert keeper.description == "cpu fp16"
-    assert keeper.tracker.update(frames[1].image).state is State.TRACKING
-    keeper.prepare(lambda: choose_engine("abacus", Model.load(), DENSE, 0, 1))
-    with pytest.raises(SettingError):
-        track_until_it_is_ready()

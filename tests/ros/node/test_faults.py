@@ -1,27 +1,34 @@
 """No fault kills the node or is published as TRACKING, and each is logged once."""
 
 import shutil
+from dataclasses import replace
+from io import BytesIO
 from itertools import count
 from pathlib import Path
 
 import cv2
 import numpy as np
 import onnx
+import PIL.Image
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from onnx.parser import parse_node
 from parallel_tracker_msgs.msg import TrackedBox
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from parallel_tracker import Box
 from parallel_tracker.camera.frames import Frame
 from parallel_tracker.model.folder import FP32, SHIPPED_MODEL, Model
+from parallel_tracker.model.graphs import DENSE
 from parallel_tracker.tools.generated.flight import GeneratedFlight
-from parallel_tracker_ros.messages import box_of
-from tests.ros.station import Station, as_message, tracker_node
+from parallel_tracker_ros.messages import box_of, byte_array, header_of
+from parallel_tracker_ros.replay.processes import peak_memory_mb
+from parallel_tracker_ros.topics import LATCHED_QOS
+from tests.ros.station import TIMEOUT_S, Station, as_message, tracker_node
 
-# The answer is divided by zero on a black crop. On a white one an index is out of range.
+# The answer is divided by zero on a black crop, and on a white one an index is out of range. On a
+# crop whose brightest level is 1, a loop runs for days.
 SABOTAGE = """
 pixels = Cast<to=1>(search)
 brightest = ReduceMax<keepdims=0>(pixels)
@@ -32,20 +39,24 @@ whiteness = Div(darkest, white)
 index = Cast<to=7>(whiteness)
 ones = Constant<value_floats=[1.0]>()
 another = Gather(ones, index)
-factor = Mul(one, another)
+hangs = Equal(brightest, one)
+days = Constant<value_int=1000000000000>()
+late = Loop<body=turn (int64 n, bool on, float x) => (bool again, float y) {\
+again = Identity(on) y = Identity(x)}>(days, hangs, one)
+factor = Mul(late, another)
 dense = Mul(sound, factor)
 """
 
 
 @pytest.fixture
 def faulty_model(tmp_path: Path) -> Path:
-    model = Model(
-        shutil.copytree(SHIPPED_MODEL, tmp_path / "model"), "onboard", 160, ("dense",), (FP32,)
-    )
-    graph = onnx.load(model.file("dense", FP32))
-    graph.graph.node[-1].output[0] = "sound"
+    model = replace(Model.load(), folder=shutil.copytree(SHIPPED_MODEL, tmp_path / "model"))
+    file = model.file(model.head_graph(DENSE, 160), FP32)
+    graph = onnx.load(file, load_external_data=False)
+    for node in graph.graph.node:
+        node.output[:] = ["sound" if name == DENSE else name for name in node.output]
     graph.graph.node.extend(map(parse_node, SABOTAGE.strip().splitlines()))
-    onnx.save(graph, model.file("dense", FP32))
+    file.write_bytes(graph.SerializeToString())
     model.write_manifest()
     return model.folder
 
@@ -107,20 +118,71 @@ def test_a_change_of_resolution(
     assert [log.read_text().count(each) for each in ("is rescaled", "view is new")] == [1, 1]
 
 
-def test_a_frozen_feed_is_lost_until_it_moves(
-    station: Station, frames: list[Frame], box: Box, tmp_path: Path
+@pytest.mark.parametrize("has_clock", [False, True])
+def test_a_camera_that_hung_before_the_start_is_lost_until_it_moves(
+    has_clock: bool, station: Station, frames: list[Frame], box: Box, tmp_path: Path
 ) -> None:
     camera, log, stamps = station.create_publisher(Image, "/image", 10), tmp_path / "log", count(1)
 
     def show(index: int) -> TrackedBox:
-        return station.show(camera, as_message(Frame(frames[index].image, 10**7 * next(stamps))))
+        image, stamp = frames[index].image.copy(), next(stamps)
+        if has_clock:
+            cv2.putText(image, f"12:00:{stamp:03}", (4, 24), cv2.FONT_HERSHEY_SIMPLEX, 1, (0, 0, 0))
+        return station.show(camera, as_message(Frame(image, 10**7 * stamp)))
 
     with tracker_node(log=log, initial_bbox=box, frozen_timeout=1):
-        show(0)
-        station.health("the feed is frozen", lambda: show(1))
+        report = station.health("the feed is frozen", lambda: show(0))
+        assert (report.level, show(0).state) == (DiagnosticStatus.ERROR, TrackedBox.LOST)
+        assert "the feed is frozen" in station.set_target(box).message
+        assert station.set_parameter("frozen_timeout", 0).successful
         states = [show(index).state for index in range(1, 8)]
-        assert states[:2] + states[-1:] == [TrackedBox.LOST, TrackedBox.LOST, TrackedBox.TRACKING]
-    assert log.read_text().count("frozen") == 1
+        assert states[:1] + states[-1:] == [TrackedBox.LOST, TrackedBox.TRACKING]
+    assert "[ERROR]" in next(line for line in log.read_text().splitlines() if "frozen" in line)
+
+
+def test_a_hung_engine_gives_lost_and_an_error_and_the_node_still_stops(
+    station: Station, frames: list[Frame], box: Box, faulty_model: Path
+) -> None:
+    camera = station.create_publisher(Image, "/image", 10)
+    with tracker_node(initial_bbox=box, model=faulty_model, engine="cpu") as node:
+        assert station.show(camera, as_message(frames[0])).state == TrackedBox.TRACKING
+        dark = as_message(frames[1]._replace(image=np.ones_like(frames[1].image)))
+        report = station.health("the engine has hung", lambda: camera.publish(dark))
+        assert report.level == DiagnosticStatus.ERROR
+        station.boxes.clear()
+        assert station.set_parameter("image_timeout", 0.5).successful
+        station.wait(lambda: len(station.boxes) >= 2, lambda: camera.publish(dark))
+        assert {(each.state, each.track_id) for each in station.boxes} == {(TrackedBox.LOST, 1)}
+        assert "has stopped" in station.set_target(box).message
+        node.terminate()
+        assert node.wait(TIMEOUT_S) == 0
+
+
+def test_a_small_file_of_a_huge_picture_cannot_exhaust_memory(station: Station) -> None:
+    camera = station.create_publisher(CompressedImage, "/image", 10)
+    done, stamps = station.listen(Header, "/tracker/frame_done", LATCHED_QOS), count(10**8, 10**8)
+    station.listen(CompressedImage, "/tracker/debug_image/compressed")
+
+    def png(width: int, height: int) -> CompressedImage:
+        file = BytesIO()
+        PIL.Image.new("1", (width, height)).save(file, "png")
+        return CompressedImage(format="png", data=byte_array(file.getvalue()))
+
+    def show(message: CompressedImage) -> list[int]:
+        message.header = header_of(next(stamps), "optical")
+        station.publish_until(lambda: message.header in done, camera, message)
+        station.meet()
+        return [box.image_width for box in station.boxes if box.header == message.header][:1]
+
+    with tracker_node() as node:
+        assert show(png(64, 64)) == [64]
+        before = peak_memory_mb(node.pid)
+        assert show(png(10240, 10240)) == show(png(6001, 6000)) == []
+        assert peak_memory_mb(node.pid) < before + 20
+        station.health("36 million pixels", lambda: camera.publish(png(6001, 6000)))
+        largest = png(8192, 4320)
+        assert [show(largest) for _ in range(4)] == [[8192]] * 4
+        assert peak_memory_mb(node.pid) < before + 400
 
 
 def test_odd_stamps_and_a_looping_bag(
@@ -130,7 +192,6 @@ def test_odd_stamps_and_a_looping_bag(
     loop = [flight.frame(index) for index in range(0, 60, 2)]
     with tracker_node(log=log, initial_bbox=flight.box(0)):
         for stamp in (0, 0, 0, 7, 7, 7):
-            station.pause(0.05)
             assert (
                 station.show(camera, as_message(Frame(frames[0].image, stamp))).state
                 == TrackedBox.TRACKING

@@ -1,4 +1,5 @@
 import pytest
+from diagnostic_msgs.msg import KeyValue
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from parallel_tracker_msgs.msg import TrackedBox
@@ -45,6 +46,13 @@ def test_a_manager_takes_the_node_through_its_life(
             assert change(station, label)
         assert station.show(camera, as_message(frames[1])).state == TrackedBox.IDLE
         assert station.set_target(box).track_id == 2
+        assert [change(station, label) for label in ("deactivate", "cleanup")] == [True] * 2
+        assert station.set_parameter("initial_bbox", str(box)).successful
+        assert station.set_parameter("search_size", 320).successful
+        for label in ("configure", "activate", "deactivate", "activate"):
+            assert change(station, label)
+        assert station.show(camera, as_message(frames[2])).track_id == 3
+        assert KeyValue(key="search_size", value="320") in station.health("no images").values
         assert change(station, "shutdown")
         assert (state(station), node.poll()) == ("finalized", None)
 
@@ -65,11 +73,14 @@ def test_parameters_are_described_checked_and_for_tuning_live(
             ("template_update_threshold", float("nan")),
             ("template_update_interval", "often"),
             ("engine", "cpu"),
+            ("search_size", 320),
+            ("return_confidence", 1.5),
         ]:
             refused = station.set_parameter(name, value)
             assert not refused.successful
             assert name in refused.reason
         assert station.set_parameter("template_update_interval", 1).successful
+        assert station.set_parameter("search_timeout", 5).successful
         assert station.set_parameter("debug_width", 200).successful
         station.wait(lambda: pictures, lambda: camera.publish(as_message(frames[0])))
     assert pictures[0].width == 200

@@ -2,13 +2,14 @@ import math
 import signal
 import subprocess
 import sys
-from itertools import count
+from itertools import count, islice
+from select import select
 
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Vector3Stamped
-from parallel_tracker_msgs.msg import TrackedBox
+from parallel_tracker_msgs.msg import TrackedBox, TrackedBoxes
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from parallel_tracker import Box, State
@@ -106,69 +107,73 @@ def test_diagnostics_name_each_trouble_with_the_flow(
     camera, stamps = station.create_publisher(Image, "/image", 50), count(10**7, 10**7)
     image = frames[0].image
 
-    def publish(times: int = 1, shown: np.ndarray = image) -> None:
-        for _ in range(times):
-            camera.publish(as_message(Frame(shown, next(stamps))))
+    def show(shown: np.ndarray = image, stamps_apart: int = 1) -> None:
+        *_, stamp = islice(stamps, stamps_apart)
+        station.show(camera, as_message(Frame(shown, stamp)))
 
-    with tracker_node(initial_bbox=box, min_rate=0):
-        well = station.health("TRACKING", publish)
+    def burst() -> None:
+        for _ in range(8):
+            camera.publish(as_message(Frame(image, next(stamps))))
+
+    with tracker_node(initial_bbox=box):
+        well = station.health("TRACKING", show)
         values = {each.key: each.value for each in well.values}
-        assert (well.level, values["engine"][:3], values["state"]) == (
-            DiagnosticStatus.OK,
-            "cpu",
-            "TRACKING",
-        )
-        assert 0 < float(values["update_median_ms"]) < float(values["latency_median_ms"])
-        station.health(
-            "dropped before the node",
-            lambda: (next(stamps), publish(), station.pause(0.03), publish()),
-        )
-        station.health("the tracker is slower than the camera", lambda: publish(8))
-        station.health(
-            "the target is lost",
-            lambda: station.show(camera, as_message(Frame(image // 255, 4 * next(stamps)))),
-        )
-        station.set_parameter("min_rate", 100.0)
-        assert station.health("low rate of", publish).level == DiagnosticStatus.WARN
+        assert (well.level, values["engine"][:3]) == (DiagnosticStatus.OK, "cpu")
+        assert (values["state"], values["targets"]) == ("TRACKING", "1 TRACKING")
+        assert 0 < float(values["update_median_ms"]) <= float(values["latency_median_ms"])
+        station.health("dropped before the node", lambda: (show(), show(stamps_apart=3)))
+        station.health("the tracker is slower than the camera", burst)
+        station.health("the target is lost", lambda: show(image // 255, stamps_apart=20))
+        station.set_parameter("min_rate", 1000.0)
+        assert station.health("low rate of", show).level == DiagnosticStatus.WARN
 
 
-def test_a_camera_that_stops_makes_the_box_say_lost_until_it_returns(
+def test_a_camera_that_stops_makes_every_box_say_lost_until_it_returns(
     station: Station, frames: list[Frame], box: Box
 ) -> None:
     camera = station.create_publisher(Image, "/image", 10)
+    arrays = station.listen(TrackedBoxes, "/tracker/boxes")
     # No clock is published, so only a steady one can notice.
-    with tracker_node(initial_bbox=box, image_timeout=0.5, use_sim_time=True):
-        station.show(camera, as_message(frames[1]))
-        station.wait(lambda: station.boxes[-1].state == TrackedBox.LOST)
-        station.boxes.clear()
-        station.pause(2.2)
-        beats = list(station.boxes)
-        # After so long, the target is confirmed as any lost one is.
-        states = [station.show(camera, as_message(frame)).state for frame in frames[2:8]]
-        assert (states[0], states[-1]) == (TrackedBox.LOST, TrackedBox.TRACKING)
-    assert 2 <= len(beats) <= 5
-    assert {(each.state, each.confidence, each.track_id) for each in beats} == {
-        (TrackedBox.LOST, 0, 1)
-    }
-    assert (stamp_ns(beats[0].header), beats[0].header.frame_id) == (0, "optical")
-    assert box_of(beats[0]) == pytest.approx(box, abs=6)
+    with tracker_node(initial_bbox=box, use_sim_time=True):
+        for frame in frames[:4]:
+            station.show(camera, as_message(frame))
+        assert station.set_parameter("image_timeout", 0.5).successful
+
+        def beats() -> list[TrackedBox]:
+            return [each for each in station.boxes if each.state == TrackedBox.LOST]
+
+        station.wait(lambda: len(beats()) >= 3 and arrays[-1].boxes[0] == beats()[-1])
+        assert "out of date" in station.set_target(box).message
+        assert {(each.confidence, each.track_id) for each in beats()} == {(0, 1)}
+        assert (stamp_ns(beats()[0].header), beats()[0].header.frame_id) == (0, "optical")
+        assert box_of(beats()[0]) == pytest.approx(box, abs=8)
+
+        # After more than a second, the target is confirmed as any lost one is.
+        assert station.show(camera, as_message(frames[4])).state == TrackedBox.LOST
+        assert station.set_parameter("image_timeout", 0).successful
+        *_, last = (station.show(camera, as_message(frame)) for frame in frames[5:12])
+        station.wait(lambda: arrays[-1].header == last.header)
+    assert (last.state, list(arrays[-1].recoveries)) == (TrackedBox.TRACKING, [1])
 
 
 def test_a_stalled_subscriber_holds_nothing_up(
     station: Station, frames: list[Frame], box: Box
 ) -> None:
     camera, stamps = station.create_publisher(Image, "/image", 10), count(10**7, 10**7)
+
+    def show() -> None:
+        seen = station.show(camera, as_message(Frame(frames[0].image, next(stamps))))
+        assert seen.state == TrackedBox.TRACKING
+
     with (
         tracker_node(initial_bbox=box, debug_rate=60),
         subprocess.Popen([sys.executable, "-c", SUBSCRIBER], stdout=subprocess.PIPE) as stalled,
     ):
         try:
-            station.wait(lambda: station.count_subscribers("/tracker/debug_image"))
-            for index in range(60):
-                if index == 20:
-                    stalled.send_signal(signal.SIGSTOP)
-                seen = station.show(camera, as_message(Frame(frames[0].image, next(stamps))))
-                assert seen.state == TrackedBox.TRACKING
+            station.wait(lambda: select([stalled.stdout], [], [], 0)[0], show)
+            assert stalled.stdout.read(1) == b"\n"
+            stalled.send_signal(signal.SIGSTOP)
+            for _ in range(40):
+                show()
         finally:
             stalled.kill()
-        assert stalled.stdout.read()

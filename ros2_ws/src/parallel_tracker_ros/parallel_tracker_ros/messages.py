@@ -1,16 +1,16 @@
-"""Between ROS messages and the tracker's own types."""
+"""Conversions between ROS messages and the tracker's own types."""
 
 from array import array
 
 from builtin_interfaces.msg import Time
-from parallel_tracker_msgs.msg import Target, TrackedBox
+from parallel_tracker_msgs.msg import Target, TrackedBox, TrackedBoxes
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from parallel_tracker import Box, Result, State
 from parallel_tracker.camera.frames import Frame, image_size
 from parallel_tracker.camera.pixel_formats import RawImage
-from parallel_tracker.live.follower import Accepted, Sighting
+from parallel_tracker.live.sightings import Accepted, Sightings
 
 
 def header_of(stamp_ns: int, frame_id: str) -> Header:
@@ -18,18 +18,33 @@ def header_of(stamp_ns: int, frame_id: str) -> Header:
     return Header(stamp=Time(sec=seconds, nanosec=nanoseconds), frame_id=frame_id)
 
 
-def box_message(header: Header, frame_size: tuple[int, int], sighting: Sighting) -> TrackedBox:
-    message = TrackedBox(header=header, track_id=sighting.track_id, state=TrackedBox.IDLE)
+def box_message(
+    header: Header, frame_size: tuple[int, int], track_id: int, result: Result | None
+) -> TrackedBox:
+    """No result means IDLE."""
+    message = TrackedBox(header=header, track_id=track_id, state=TrackedBox.IDLE)
     message.image_width, message.image_height = frame_size
-    if (result := sighting.result) is not None:
+    if result is not None:
         message.state = getattr(TrackedBox, result.state.name)
         message.x, message.y, message.width, message.height = map(float, result.box)
-        message.confidence = result.confidence
+        message.confidence = float(result.confidence)
     return message
 
 
-def target_message(accepted: Accepted, frame_id: str) -> Target:
-    message = Target(header=header_of(accepted.stamp_ns, frame_id))
+def boxes_message(
+    header: Header, frame_size: tuple[int, int], sightings: Sightings
+) -> TrackedBoxes:
+    results = sightings.results
+    return TrackedBoxes(
+        header=header,
+        primary_id=sightings.primary_id,
+        boxes=[box_message(header, frame_size, *each) for each in results.items()],
+        recoveries=[result.recoveries for result in results.values()],
+    )
+
+
+def target_message(accepted: Accepted) -> Target:
+    message = Target(header=header_of(accepted.stamp_ns, accepted.frame_id))
     message.x, message.y, message.width, message.height = map(float, accepted.box)
     message.image_width, message.image_height = accepted.frame_size
     return message
@@ -44,7 +59,7 @@ def result_of(message: TrackedBox) -> Result | None:
 
 
 def box_of(message: TrackedBox) -> Box:
-    """The box in a TrackedBox or a Target."""
+    """The box in a TrackedBox, a Target or a PickTarget request."""
     return Box(message.x, message.y, message.width, message.height)
 
 

@@ -1,10 +1,12 @@
 """Names and quality of service that the node shares with the programs around it."""
 
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 NODE_NAME = "tracker"
 IMAGE = "image"
 CAMERA_INFO = "camera_info"
+# A detector's boxes, for a click to choose among.
+DETECTOR = "detections"
 COMPRESSED = "/compressed"
 DIAGNOSTICS = "/diagnostics"
 
@@ -31,9 +33,11 @@ FRAME_DONE = "frame_done"
 
 # Reliable, but the oldest message gives way, so a stalled subscriber holds nothing up.
 QOS = QoSProfile(depth=10)
-# For a recorder or a player that the node discovers late.
+# These two keep their last messages, for a recorder or a player that the node discovers late.
 LATCHED_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 EVENT_QOS = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# A best-effort subscriber hears a publisher of either reliability.
+ANY_PUBLISHER_QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 def is_rectified(image_topic: str) -> bool:

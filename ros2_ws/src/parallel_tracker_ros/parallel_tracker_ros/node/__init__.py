@@ -1,1 +1,6 @@
-"""The tracker node, which connects `parallel_tracker.live` to topics and services."""
+"""The tracker node, which connects a `parallel_tracker.live.session.Session` to ROS."""
+
+from importlib.util import find_spec
+
+# Without this optional package, the node neither publishes nor reads detections.
+HAS_VISION_MSGS = find_spec("vision_msgs") is not None

@@ -2,15 +2,21 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from parallel_tracker.camera.decoding import view_message
+from parallel_tracker.camera.frames import stamp_ns
+from parallel_tracker.live.session import Shot
 from parallel_tracker_ros import topics
 
 IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+# Without that profile Fast DDS loses most large images of a best-effort camera.
+DROP_FIX = "give the camera's process the Fast DDS profile"
 
 log = logging.getLogger(__name__)
 
@@ -66,10 +72,10 @@ class MatchedSubscription:
 
 
 class Camera:
-    """Listens to a camera. Images go to `on_image`, and the newest calibration is in `info`."""
+    """Listens to a camera. Images go to `on_shot`, and the newest calibration is in `info`."""
 
-    def __init__(self, node: Node, on_image: Callable[[Any], None]) -> None:
-        self._node = node
+    def __init__(self, node: Node, on_shot: Callable[[Shot], None]) -> None:
+        self._node, self._on_shot = node, on_shot
         self.topic: str = node.resolve_topic_name(topics.IMAGE)
         self.info: CameraInfo | None = None
         self.is_rectified = topics.is_rectified(self.topic)
@@ -80,7 +86,7 @@ class Camera:
             info = topics.sibling(self.topic, info)
         self._subscriptions = [
             MatchedSubscription(node, CameraInfo, info, self._on_info),
-            MatchedSubscription(node, kind, topics.IMAGE, on_image),
+            MatchedSubscription(node, kind, topics.IMAGE, self._on_image),
         ]
 
     def match(self) -> None:
@@ -91,8 +97,10 @@ class Camera:
         for subscription in self._subscriptions:
             subscription.close()
 
-    def why_silent(self) -> str:
-        """The likely cause of there being no images."""
+    def explain_silence(self) -> str:
+        return f"no images on {self.topic}: {self._why_silent()}"
+
+    def _why_silent(self) -> str:
         node = self._node
         offered = {each.topic_type for each in node.get_publishers_info_by_topic(self.topic)}
         if not offered:
@@ -113,6 +121,10 @@ class Camera:
             "its publisher sends none that arrive; the camera has stopped, a container lacks the "
             "host's IPC, or a best-effort camera lacks the Fast DDS profile"
         )
+
+    def _on_image(self, message: Any) -> None:
+        header = message.header
+        self._on_shot(Shot(stamp_ns(header), header.frame_id, partial(view_message, message)))
 
     def _on_info(self, info: CameraInfo) -> None:
         self.info = info

@@ -8,8 +8,10 @@ from rclpy.parameter import Parameter
 
 from parallel_tracker.box import Box, parse_target
 from parallel_tracker.errors import BoxError, SettingError
+from parallel_tracker.live.settings import STREAM_SETTINGS
 from parallel_tracker.settings import SETTINGS, Setting
 from parallel_tracker_ros.declaring import checked, declare
+from parallel_tracker_ros.stray_parameters import refuse_stray_parameters
 
 INITIAL_BBOX = "initial_bbox"
 PARAMETERS = {
@@ -17,34 +19,32 @@ PARAMETERS = {
     **SETTINGS,
     "autostart": Setting(True, "configure and activate without a lifecycle manager"),
     "first_start_file": Setting(
-        "", "a file that the node deletes; if it is already gone, initial_bbox is not applied"
+        "", "a file that the node deletes; if it is already gone, the node has been respawned"
     ),
     "horizontal_fov": Setting(
         0.0, "degrees, for a bearing from an uncalibrated camera; 0 for none", (0.0, 179.0), True
     ),
-    "image_timeout": Setting(
-        0.5, "seconds without an image before the box says LOST; 0 for never", (0.0, 60.0), True
-    ),
-    "frozen_timeout": Setting(
-        1.0, "seconds of identical images before the box says LOST; 0 for never", (0.0, 60.0), True
-    ),
-    "min_rate": Setting(8.0, "images a second below which diagnostics warn", (0.0, 1000.0), True),
+    **STREAM_SETTINGS,
     "debug_rate": Setting(5.0, "the most debug images a second", (0.1, 60.0), True),
     "debug_width": Setting(480, "the debug image's greatest width in pixels", (64, 4096), True),
 }
 
 
 class Parameters:
-    """Any thread may read a value, as `parameters[name]`."""
+    """Declares the node's parameters, and keeps their checked values for any thread to read."""
 
     def __init__(self, node: Node) -> None:
         self.is_locked = False
         """While the node is configured, only live parameters can change."""
-        self._values = {name: _checked(name, _declare(node, name)) for name in PARAMETERS}
+        self.values = {name: _checked(name, _declare(node, name)) for name in PARAMETERS}
+        refuse_stray_parameters(node, PARAMETERS)
+        self._initial_box: Box | None = self.values[INITIAL_BBOX]
         node.add_on_set_parameters_callback(self._on_set)
 
-    def __getitem__(self, name: str) -> Any:
-        return self._values[name]
+    def take_initial_box(self) -> Box | None:
+        """The initial box, once for each time that it is set. Later it would be out of date."""
+        box, self._initial_box = self._initial_box, None
+        return box
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         changes = {each.name: each.value for each in parameters if each.name in PARAMETERS}
@@ -52,9 +52,11 @@ class Parameters:
             for name in changes:
                 if self.is_locked and not PARAMETERS[name].is_live:
                     raise SettingError(f"{name} can change only while the node is unconfigured")
-            self._values |= {name: _checked(name, value) for name, value in changes.items()}
+            self.values |= {name: _checked(name, value) for name, value in changes.items()}
         except SettingError as error:
             return SetParametersResult(successful=False, reason=str(error))
+        if INITIAL_BBOX in changes:
+            self._initial_box = self.values[INITIAL_BBOX]
         return SetParametersResult(successful=True)
 
 

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import cycle
-from pathlib import Path
 from subprocess import DEVNULL
 from typing import Any
 
@@ -24,6 +23,7 @@ from parallel_tracker_ros.replay.processes import (
     START_TIMEOUT_S,
     isolate_ros,
     parameter_options,
+    peak_memory_mb,
     running,
 )
 from parallel_tracker_ros.running import ros_running
@@ -82,7 +82,7 @@ def measure(scene: Scene, settings: dict[str, Any], frames: int) -> Iterator[Row
                     camera.listen_until(start + (index + 1) / rate_hz)
                 health, seconds = camera.health, time.monotonic() - start
                 camera.listen_until(time.monotonic() + DRAIN_S)
-            status = Path(f"/proc/{node.pid}/status").read_text()
+            memory_mb = peak_memory_mb(node.pid)
     results = [result_of(box) for box, _ in camera.boxes]
     stages = {
         name: Timing(float(health[f"{key}_median_ms"]), float(health[f"{key}_p99_ms"]))
@@ -92,7 +92,7 @@ def measure(scene: Scene, settings: dict[str, Any], frames: int) -> Iterator[Row
     figures = {
         "camera_hz": rate_hz,
         "boxes_hz": len(results) / seconds,
-        "peak_memory_mb": int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6,
+        "peak_memory_mb": memory_mb,
         "ready_s": ready_s,
     }
     yield Row("node", health["engine"], scene.case, stages, scene.share_as_meant(results), figures)

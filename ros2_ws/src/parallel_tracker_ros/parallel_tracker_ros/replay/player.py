@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import Any
 
-from parallel_tracker_msgs.msg import Target
-from parallel_tracker_msgs.srv import SetTarget
+from parallel_tracker_msgs.msg import TargetEvent
+from parallel_tracker_msgs.srv import RemoveTarget, SetTarget
 from rclpy.utilities import remove_ros_args
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
@@ -30,8 +30,16 @@ from parallel_tracker_ros.transport import use_shipped_profile
 # subscriber to its boxes, which would miss the first ones.
 DEFAULT_DELAY_S = 3.5
 POLL_S = 0.05
-# Time for the last box to reach its subscribers before launch stops the node.
+# This is time for the last box to reach its subscribers before launch stops the node.
 LINGER_S = 0.5
+TARGET_SERVICES = {
+    TargetEvent.SET: (SetTarget, topics.SET_TARGET),
+    TargetEvent.ADD: (SetTarget, topics.ADD_TARGET),
+    TargetEvent.REMOVE: (RemoveTarget, topics.REMOVE_TARGET),
+    TargetEvent.CLEAR: (Trigger, topics.CLEAR_TARGET),
+}
+# The id that a node gives to the target of its initial box.
+INITIAL_TRACK_ID = 1
 
 
 class Player(PollingNode):
@@ -50,8 +58,12 @@ class Player(PollingNode):
         )
         info = topics.sibling(self._images.topic_name, topics.CAMERA_INFO)
         self._infos = self.create_publisher(CameraInfo, info, topics.LATCHED_QOS)
-        self._set_target = self.create_client(SetTarget, f"{tracker}/{topics.SET_TARGET}")
-        self._clear_target = self.create_client(Trigger, f"{tracker}/{topics.CLEAR_TARGET}")
+        self._target_clients = {
+            action: self.create_client(kind, f"{tracker}/{name}")
+            for action, (kind, name) in TARGET_SERVICES.items()
+        }
+        self._track_ids: dict[int, int] = {}
+        """For each recorded track id, the one that its target has in this replay."""
 
     def wait_for_listener(self, tracker: bool) -> None:
         """Wait for the tracker node, or else for any subscriber."""
@@ -86,19 +98,32 @@ class Player(PollingNode):
         time.sleep(LINGER_S)
         self.get_logger().info(f"played {played} frames")
 
-    def _reenact(self, event: CameraInfo | Target | Header) -> None:
+    def _reenact(self, event: CameraInfo | TargetEvent) -> None:
         if isinstance(event, CameraInfo):
             self._infos.publish(event)
         elif self._has_tracker():
-            if isinstance(event, Target):
-                self._call(self._set_target, SetTarget.Request(target=event))
-            else:
-                self._call(self._clear_target, Trigger.Request())
+            self._request(event)
 
-    def _call(self, client: Any, request: Any) -> None:
-        """The answer is not checked, because the node itself logs a refusal."""
+    def _request(self, event: TargetEvent) -> None:
+        """A refusal needs no handling here, because the node itself logs it."""
+        client = self._target_clients[event.action]
+        if event.action == TargetEvent.CLEAR:
+            self._call(client, Trigger.Request())
+        elif event.action != TargetEvent.REMOVE:
+            # A target that started on a very old frame is announced twice. Either will do.
+            if not (event.track_id and self._track_ids.get(event.track_id)):
+                answer = self._call(client, SetTarget.Request(target=event.target))
+                self._track_ids[event.track_id] = answer.track_id
+        else:
+            ids = {self.flight.passed_over_id: INITIAL_TRACK_ID} | self._track_ids
+            if track_id := ids.get(event.track_id):
+                self._call(client, RemoveTarget.Request(track_id=track_id))
+
+    def _call(self, client: Any, request: Any) -> Any:
         self._wait(client.service_is_ready, client.srv_name)
-        self._wait(client.call_async(request).done, client.srv_name)
+        answer = client.call_async(request)
+        self._wait(answer.done, client.srv_name)
+        return answer.result()
 
     def _wait_until_done(self, header: Header, index: int) -> None:
         self._wait(lambda: self._last_done == header, f"the tracker on frame {index}")

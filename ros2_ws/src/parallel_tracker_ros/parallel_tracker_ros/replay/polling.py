@@ -7,6 +7,8 @@ from rclpy.node import Node
 
 
 class PollingNode(Node):
+    """Runs its callbacks only inside `poll` and `listen_until`."""
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._spinner = SingleThreadedExecutor()
