@@ -24,7 +24,8 @@ test: lint
 	$(ACTIVATE) OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadgroup
 
 test-platforms: .venv/.extra-dev
-	$(ACTIVATE) pytest -m platforms tests/platforms
+	$(ACTIVATE) pytest -m platforms --numprocesses 4 tests/platforms/test_installs.py
+	$(ACTIVATE) pytest -m platforms --capture=no tests/platforms/test_wheel.py
 
 test-arm: .venv/.extra-dev
 	$(ACTIVATE) pytest -m arm --capture=no tests/platforms
@@ -53,7 +54,7 @@ same-ros:
 	@touch $@
 
 .venv/.development: .venv/.runtime
-	$(PYTHON) scripts/install.py mavlink tensorrt training dev
+	$(PYTHON) scripts/install.py tensorrt training dev
 	@touch $@
 
 # The script writes this file itself, to remember the extra.

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from parallel_tracker.errors import EngineError
 from parallel_tracker.model.crops import TEMPLATE_SIZE
+from parallel_tracker.model.engines.tensorrt.cuda import Gpu
 from parallel_tracker.model.folder import FP16, FP32
 from parallel_tracker.tools.cli.main import main as command
 from parallel_tracker.tools.cli.running import reported_errors
@@ -24,7 +24,7 @@ WARM_UP_PASSES, TIMED_PASSES = 10, 50
 
 @torch.inference_mode()
 def eager_ms(network: ParallelTracker, device: str) -> float:
-    """A frame's pass in FP32, from crop to box, with the template side cached as an engine's is."""
+    """The time from crop to box in FP32. The templates are encoded once, as an engine does."""
     network.to(device).eval()
     templates = torch.zeros(2, TEMPLATE_SIZE, TEMPLATE_SIZE, 4, device=device)
     memory = network.encode_templates(templates)
@@ -38,7 +38,7 @@ def eager_ms(network: ParallelTracker, device: str) -> float:
     return 1e3 * median(seconds[WARM_UP_PASSES:])
 
 
-def compare(device: str) -> None:
+def compare() -> None:
     RESULTS.mkdir(exist_ok=True)
     command(
         [
@@ -70,17 +70,17 @@ def compare(device: str) -> None:
                 f"--json={results}",
             ]
         )
-    eager = eager_ms(network, device)
-    print(f"paper in eager PyTorch FP32: {eager:.2f} ms")
+    # The PyTorch that pip gives a Jetson cannot use its GPU.
+    eager = eager_ms(network, "cuda") if torch.cuda.is_available() else None
+    print(f"paper in eager PyTorch FP32: {eager:.2f} ms" if eager else "PyTorch finds no GPU")
     for row in json.loads(results.read_text())["results"]:
         if row["interface"] == "node":
             print(f"{row['engine']}: {row['boxes_hz']:.1f} boxes a second; 25 are required")
-        elif row["stages"]:
+        elif eager and row["stages"]:
             print(f"{row['engine']}: {eager / row['median_ms']:.1f} times as fast; the aim is 5")
 
 
 if __name__ == "__main__":
     with reported_errors("gpu_benchmark"):
-        if not torch.cuda.is_available():
-            raise EngineError("PyTorch finds no GPU")
-        compare("cuda")
+        print(f"Benchmarking on {Gpu().name}")
+        compare()

@@ -11,7 +11,6 @@ from tests.recordings import ROOT
 
 # Every extra that the core's tests use. Training has tests of its own.
 CORE_EXTRAS = ("--all-extras", "--no-extra=training", "--no-extra=dev")
-TEST_TOOLS = ("pytest", "pytest-xdist")
 
 
 def run(*command: str | Path, given: str | None = None) -> str:
@@ -35,5 +34,6 @@ def install_for_core_tests(wheel: Path, *where: str | Path, resolution: str = "h
     """`where` holds uv's options that name the environment."""
     install = "pip", "install", "--only-binary=:all:", *where
     uv(*install, f"--resolution={resolution}", "--requirements=pyproject.toml", *CORE_EXTRAS)
-    uv(*install, *TEST_TOOLS)
+    # The test tools are always the newest. uv leaves what it has just installed as it is.
+    uv(*install, "--requirements=pyproject.toml", "--extra=dev")
     uv(*install, "--no-deps", wheel)

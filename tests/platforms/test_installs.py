@@ -1,5 +1,6 @@
 """Every install that the docs give resolves to ready-made wheels on every machine they name."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,7 +41,7 @@ MACHINES = {
     "Arm Jazzy": Machine("aarch64", *UBUNTU_24),
 }
 ALL_EXTRAS = "--all-extras"
-MAKE_SETUP = ("--extra=bags", "--extra=plots")
+MAKE_SETUP = ("--extra=bags", "--extra=mavlink", "--extra=plots")
 MAKE_INSTALLS = {
     "make setup": MAKE_SETUP,
     "make setup EXTRAS=tensorrt": (*MAKE_SETUP, "--extra=tensorrt"),
@@ -48,7 +49,7 @@ MAKE_INSTALLS = {
 }
 PIP_INSTALLS = {
     "pip install .": (),
-    "pip install .[bags,plots]": MAKE_SETUP,
+    "pip install .[bags,mavlink,plots]": MAKE_SETUP,
     "pip install .[tensorrt]": ("--extra=tensorrt",),
     "pip install .[training]": ("--extra=training",),
     "pip install every extra": (ALL_EXTRAS,),
@@ -56,7 +57,9 @@ PIP_INSTALLS = {
 
 
 def resolve(*arguments: str | Path, given: str | None = None) -> dict[str, Version]:
-    lines = uv("pip", "compile", "--no-header", "--no-annotate", *arguments, given=given).split()
+    # Without an interpreter named, uv would download one of the version that it resolves for.
+    options = f"--python={sys.executable}", "--no-header", "--no-annotate"
+    lines = uv("pip", "compile", *options, *arguments, given=given).split()
     return {name: Version(version) for name, version in (line.split("==") for line in lines)}
 
 
@@ -75,7 +78,7 @@ def resolve_make(machine: Machine, folder: Path, *options: str) -> dict[str, Ver
 
 def assert_fit_for(machine: Machine, versions: dict[str, Version]) -> None:
     if machine.processor == "aarch64":
-        # These abort on a board that has cores switched off. test_arm.py runs the others on one.
+        # These abort on a board that has cores switched off, as test_arm.py shows.
         assert not Version("1.19") <= versions["onnxruntime"] < Version("1.27")
         assert not any(name.startswith("tensorrt") for name in versions)
 
@@ -107,7 +110,8 @@ def test_plain_pip_compiles_nothing(name: str, install: str) -> None:
 @pytest.mark.parametrize("python", [f"{major}.{minor}" for major, minor in WHEEL_PYTHONS])
 def test_make_without_ros_has_wheels_for_ros_and_the_project(python: str, tmp_path: Path) -> None:
     oldest_system = Machine("x86_64", python, glibc="2.35", numpy="")
-    wheels = "ros2_ws/jazzy-wheels.txt", "--no-deps", "--only-binary=:all:"
+    # empy has no wheel, but it is pure Python.
+    wheels = "ros2_ws/jazzy-wheels.txt", "--no-deps", "--only-binary=:all:", "--no-binary=empy"
     pinned = resolve(*wheels, *oldest_system.uv_options)
     numpy = listing(tmp_path / "numpy.txt", [f"numpy=={pinned['numpy']}"])
     assert "torch" in resolve_make(oldest_system, tmp_path, ALL_EXTRAS, f"--constraints={numpy}")

@@ -73,6 +73,9 @@ class Timeline:
             log.warning(
                 "%s was cut off or is damaged: its frames end at %.2f s", self._name, self._time
             )
+        if self._format == "rtsp":
+            # FFmpeg reports a broken connection as an ordinary end.
+            log.warning("%s was closed by its server after %.2f s", self._name, self._next_time())
         if not self._is_live and not self._stream.frames:
             self._warn_of_gaps()
 
