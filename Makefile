@@ -9,9 +9,9 @@ WORKSPACE := ros2_ws/install/.built
 WORKSPACE_FILES := $(shell find launch ros2_ws/src -type f -not -name '*.pyc')
 
 # Passed through the environment, so that any file name survives the shell.
-export SOURCE BOX TOPIC
+export SOURCE BOX TOPIC PORT
 
-.PHONY: setup demo test test-platforms test-arm test-slow test-gpu soak lint clean same-ros
+.PHONY: setup demo console test test-platforms test-arm test-slow test-gpu soak lint clean same-ros
 .NOTPARALLEL:
 
 setup: $(WORKSPACE) $(EXTRAS:%=.venv/.extra-%)
@@ -19,6 +19,10 @@ setup: $(WORKSPACE) $(EXTRAS:%=.venv/.extra-%)
 demo: setup
 	@$(ACTIVATE) ros2_ws/install/parallel_tracker_ros/lib/parallel_tracker_ros/demo \
 		--source="$$SOURCE" --box="$$BOX" --topic="$$TOPIC" --overwrite
+
+console: setup
+	@$(ACTIVATE) exec ros2_ws/install/parallel_tracker_ros/lib/parallel_tracker_ros/console_demo \
+		--source="$$SOURCE" --box="$$BOX" --topic="$$TOPIC" $${PORT:+--port="$$PORT"}
 
 test: lint
 	$(ACTIVATE) OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadgroup

@@ -21,6 +21,9 @@ ARGUMENTS = {
     "namespace": ("", "of the node"),
     "params_file": ("", "see tracker.yaml"),
     "respawn": ("true", "start the node again if it dies"),
+    "console_port": ("", "serve the operator's page on this port"),
+    "console_host": ("", "the page's address; default: 127.0.0.1. Any other needs a token"),
+    "console_token_file": ("", "holds that token; default: one in the user's cache"),
 }
 # These become parameters, and win over params_file, when they are not empty.
 PARAMETERS = {
@@ -40,6 +43,8 @@ PARAMETERS = {
     "use_sim_time": (bool, "take the time from /clock"),
 }
 RESPAWN_DELAY_S = 1.0
+# Longer, so that a port which stays busy does not flood the log.
+CONSOLE_RESPAWN_DELAY_S = 5.0
 # The node's exit code for a bad setting, or an engine that it cannot get.
 USER_ERROR = 1
 
@@ -53,6 +58,7 @@ def generate_launch_description() -> LaunchDescription:
                 for name, (default, description) in arguments.items()
             ),
             OpaqueFunction(function=tracker),
+            OpaqueFunction(function=console),
         ]
     )
 
@@ -86,6 +92,32 @@ def tracker(context: LaunchContext) -> list[Node]:
             respawn=respawn,
             respawn_delay=RESPAWN_DELAY_S,
             on_exit=partial(fail_with_node, Path(first_start), respawn),
+        )
+    ]
+
+
+def console(context: LaunchContext) -> list[Node]:
+    """The tracker goes on whatever becomes of the page."""
+    given = context.launch_configurations
+    if not given["console_port"]:
+        return []
+    files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
+    overrides = {
+        name: ParameterValue(LaunchConfiguration(f"console_{name}"), value_type=kind)
+        for name, kind in (("port", int), ("host", str), ("token_file", str))
+        if given[f"console_{name}"]
+    }
+    return [
+        Node(
+            package="parallel_tracker_ros",
+            executable="console",
+            name="console",
+            namespace=given["namespace"],
+            parameters=[*files, overrides],
+            remappings=[("image", given["image_topic"])],
+            output="screen",
+            respawn=IfCondition(LaunchConfiguration("respawn")).evaluate(context),
+            respawn_delay=CONSOLE_RESPAWN_DELAY_S,
         )
     ]
 

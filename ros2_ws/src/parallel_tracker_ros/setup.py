@@ -23,6 +23,8 @@ setup(
             f"replay_player = {PACKAGE}.replay.player:main",
             f"replay_check = {PACKAGE}.replay.entry_points:check",
             f"demo = {PACKAGE}.replay.entry_points:demo",
+            f"console = {PACKAGE}.bridges.console.main:main",
+            f"console_demo = {PACKAGE}.replay.entry_points:console_demo",
             f"gimbal_example = {PACKAGE}.examples.gimbal:main",
         ],
         "parallel_tracker.benchmarks": [f"node = {PACKAGE}.replay.entry_points:benchmark"],

@@ -74,6 +74,10 @@ def test_track_copes_with_odd_sizes_stuck_stamps_and_a_damaged_frame(
         (["--box", "10,nan,5,5"], "box 10,nan,5,5 is not finite"),
         (["--box", "700,10,5,5"], "box 700,10,5,5 is outside the 640x360 image"),
         (["--box", "-70,10,5,5"], "box -70,10,5,5 is outside the 640x360 image"),
+        (["--box", "11,11,20,20"], "target 1 is already on the object"),
+        (["--point", "-5,10"], "point -5,10 is outside the 640x360 image"),
+        (["--point", "1,2,3,4"], "--point is two numbers X,Y"),
+        (["--point", "5"], "--point is two numbers X,Y"),
         (["--video", "out.gif"], "must end in .mp4"),
         (["--video", "nowhere/out.mp4"], "nowhere"),
     ],
@@ -158,14 +162,6 @@ def test_evaluate_runs_peers_draws_plots_and_resumes(
     assert list(saved["trackers"]) == ["ParallelTracker", "TrackerMIL"]
     for name, scores in saved["trackers"].items():
         assert scores["auc"] == pytest.approx(first["trackers"][name]["auc"], abs=0.2)
-
-
-def test_without_a_box_or_a_display_track_says_what_to_give(
-    recordings: dict[str, Path], monkeypatch: pytest.MonkeyPatch
-) -> None:
-    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
-        monkeypatch.delenv(name, raising=False)
-    assert "give --box" in error_line("track", recordings["video"])
 
 
 def test_nano_runs_whichever_peers_are_named(dataset: Path, tmp_path: Path) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 from parallel_tracker.errors import SettingError
 from parallel_tracker.storage import cache_folder
 
-LOOPBACK = "127.0.0.1"
+LOOPBACK, DEFAULT_PORT = "127.0.0.1", 8088
 # These go into an address unchanged, and 16 of them cannot be guessed over a network.
 _TOKEN = re.compile(r"[A-Za-z0-9_.~-]{16,256}")
 _HOST_HEADER = re.compile(r"(?:\[([^\]]*)\]|([^:]*))(?::\d+)?")

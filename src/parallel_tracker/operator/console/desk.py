@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
-from parallel_tracker.camera.frames import Picture
+from parallel_tracker.camera.frames import Frame, Picture
 from parallel_tracker.result import Result
 
 
@@ -18,6 +18,14 @@ class View(NamedTuple):
     stamp_ns: int
     results: Mapping[int, Result]
     primary_id: int
+
+    @classmethod
+    def of(cls, frame: Frame, results: Mapping[int, Result], primary_id: int) -> View:
+        return cls(lambda: frame.image, frame.stamp_ns, results, primary_id)
+
+
+Show: TypeAlias = Callable[[View | None], None]
+"""Puts a view on the page, in place of the one before."""
 
 
 class Still(NamedTuple):

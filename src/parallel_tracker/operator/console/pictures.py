@@ -12,6 +12,7 @@ import numpy as np
 
 from parallel_tracker.camera.frames import Picture, image_size, thumbnail
 from parallel_tracker.errors import BoxError
+from parallel_tracker.live.picking import MAX_SEEN_FRAMES
 from parallel_tracker.operator.console.desk import Still, View
 
 # The longer side of a picture, in pixels. Few sizes, so that viewers share them.
@@ -20,8 +21,7 @@ JPEG_QUALITY = 75
 # The tracker follows drone footage well at 10 Hz and 720p, which is cheap to keep.
 TRAIL_PERIOD_S, TRAIL_SIDE = 0.1, 1280
 TRAIL_SPAN_S = 20
-# Catching up on more pictures than this would take the tracker too long.
-MAX_LATER_STILLS = 48
+MAX_LATER_STILLS = MAX_SEEN_FRAMES - 1
 
 
 def as_jpeg(image: Picture, side: int | None = None, quality: int = JPEG_QUALITY) -> bytes:
@@ -29,7 +29,7 @@ def as_jpeg(image: Picture, side: int | None = None, quality: int = JPEG_QUALITY
     width, height = image_size(image)
     zoom = side / max(width, height) if side else 1
     if zoom < 1:
-        image = thumbnail(image, (max(round(width * zoom), 1), max(round(height * zoom), 1)))
+        image = thumbnail(image, (max(round(width * zoom), 2), max(round(height * zoom), 2)))
     return cv2.imencode(".jpg", image[:, :], (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
 
 

@@ -63,7 +63,8 @@ class Console:
             self._runner = self._loop.run_until_complete(self._listen(port))
         except OSError as error:
             self._loop.close()
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+            # asyncio's own text repeats the address. A name's look-up has negative numbers.
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise SettingError(f"cannot serve on {access.host} port {port}: {cause}") from None
         self.address = access.address(self._runner.addresses[0][1])
         self._thread = Thread(target=self._loop.run_forever, name="console", daemon=True)

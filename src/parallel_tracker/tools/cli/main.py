@@ -25,10 +25,11 @@ def main(argv: Sequence[str] | None = None) -> None:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     words = list(sys.argv[1:] if argv is None else argv)
-    while "--box" in words[:-1]:
-        # argparse would take a box that starts left of the image, -5,10,40,40, for an option.
-        at = words.index("--box")
-        words[at : at + 2] = [f"--box={words[at + 1]}"]
+    for option in ("--box", "--point"):
+        while option in words[:-1]:
+            # argparse would take a box that starts left of the image, -5,10,40,40, for an option.
+            at = words.index(option)
+            words[at : at + 2] = [f"{option}={words[at + 1]}"]
     arguments, unknown = parser.parse_known_args(words)
     if unknown:
         parser.error(f"unrecognized arguments: {' '.join(map(without_secrets, unknown))}")

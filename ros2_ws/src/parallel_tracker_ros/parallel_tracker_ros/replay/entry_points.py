@@ -19,5 +19,6 @@ def _on_own_middleware(module: str, function: str) -> Callable[..., Any]:
 
 
 demo = _on_own_middleware("demo", "main")
+console_demo = _on_own_middleware("console_demo", "main")
 check = _on_own_middleware("check", "main")
 benchmark = _on_own_middleware("benchmark", "measure")

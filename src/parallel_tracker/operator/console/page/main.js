@@ -7,7 +7,8 @@ import { Stage } from "./stage.js";
 import { sentence, setText } from "./words.js";
 
 const TOAST_MS = { good: 1800, bad: 6000 };
-const REFRESH_MS = 250;
+// Figures that changed with every picture could not be read.
+const REFRESH_MS = 200;
 // During an alarm, a picture that has not been replaced for this long is greyed out.
 const STALE_MS = 1000;
 const SLOW_LINK_S = 0.7;
@@ -39,7 +40,6 @@ const link = new Link({
   onUpdate(update) {
     status = update;
     if (update.picture) stage.show(update.picture);
-    render();
   },
   onAnswer({ ok, text }) {
     unanswered -= 1;

@@ -116,7 +116,9 @@ export class Stage {
     element.classList.toggle("high", box[1] < TOP_SHARE * this.shown.height);
     element.classList.toggle("right", box[0] > RIGHT_SHARE * this.shown.width);
     const label = element.appendChild(document.createElement("span"));
-    label.textContent = `${id} · ${state === "TRACKING" ? percent(confidence) : name}`;
+    const detail = document.createElement("small");
+    detail.textContent = ` · ${state === "TRACKING" ? percent(confidence) : name}`;
+    label.append(id, detail);
     this.#place(element, box);
     return element;
   }

@@ -1,0 +1,1 @@
+"""Programs that connect the tracker node to an operator."""

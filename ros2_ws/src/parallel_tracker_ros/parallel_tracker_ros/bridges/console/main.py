@@ -1,0 +1,54 @@
+"""The `console` executable: the operator's page, in a process of its own."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+import cv2
+import rclpy
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+
+from parallel_tracker.operator.console.access import DEFAULT_PORT, LOOPBACK, Access
+from parallel_tracker.operator.console.server import DEFAULT_MAX_RATE, Console
+from parallel_tracker.operator.console.watch import Watch
+from parallel_tracker.settings import Setting
+from parallel_tracker_ros import topics
+from parallel_tracker_ros.bridges.console.desk import NodeDesk
+from parallel_tracker_ros.bridges.console.listener import Listener
+from parallel_tracker_ros.declaring import fixed_parameters
+from parallel_tracker_ros.running import log_to_ros, ros_program
+
+PARAMETERS = {
+    "port": Setting(DEFAULT_PORT, "the page's TCP port; 0 for any free one"),
+    "host": Setting(LOOPBACK, "the address to listen on; beyond loopback the page needs a token"),
+    "token_file": Setting("", "holds the token, and is made if it is missing"),
+    # Updates any rarer than one a second would look like a broken link to the page.
+    "max_rate": Setting(DEFAULT_MAX_RATE, "the most pictures a second for a viewer", (1.0, 120.0)),
+}
+TEND_PERIOD_S = 0.25
+# On a core that it has to share with the tracker, the page then gets a quarter of the time.
+NICENESS = 5
+
+
+def main() -> None:
+    # Threads take their priority from the one that starts them, so this comes first.
+    os.nice(NICENESS)
+    cv2.setNumThreads(0)
+    with ros_program("console"):
+        node = Node("console")
+        log_to_ros(node)
+        port, host, token_file, max_rate = fixed_parameters(node, PARAMETERS).values()
+        access = Access(host, Path(token_file) if token_file else None)
+        tracker = node.resolve_topic_name(topics.NODE_NAME)
+        watch = Watch(f"The node {tracker}", lambda view: console.show(view))
+        listener, desk = Listener(node, tracker, watch), NodeDesk(node, tracker, watch)
+        console = Console(desk, access, port, max_rate)
+        with closing(console), closing(desk):
+            # Not through the ROS log, which would publish the token on /rosout.
+            print(f"Open {console.address}", flush=True)
+            steady = Clock(clock_type=ClockType.STEADY_TIME)
+            node.create_timer(
+                TEND_PERIOD_S, lambda: listener.tend(console.is_watched), None, steady
+            )
+            rclpy.spin(node)
