@@ -1,7 +1,10 @@
 # One of cpu, rtx and jetson. compose.yaml builds each.
 ARG PLATFORM=cpu
+# The host's ROS 2 distribution. It has no default, because a Jazzy node can crash the Humble nodes
+# that it discovers.
+ARG HOST_DISTRO
 
-FROM ros:jazzy-ros-base-noble AS cpu
+FROM ros:${HOST_DISTRO}-ros-base AS cpu
 
 # TensorRT-RTX comes from pip and needs only the host's driver, so there is no CUDA image.
 FROM cpu AS rtx
@@ -18,6 +21,9 @@ RUN dpkg --install /tmp/ros-source.deb
 # hadolint ignore=DL3006
 FROM ${PLATFORM}
 SHELL ["/bin/bash", "-c"]
+ARG HOST_DISTRO
+RUN [ "$ROS_DISTRO" = "$HOST_DISTRO" ] \
+    || { echo "this image has ROS 2 $ROS_DISTRO, but the host has $HOST_DISTRO" >&2; exit 1; }
 # ROS's repository keeps only the newest version of a package, so none can be pinned.
 # hadolint ignore=DL3008
 RUN apt-get update \
@@ -32,7 +38,7 @@ RUN source "/opt/ros/${ROS_DISTRO}/setup.bash" \
     && PIP_NO_CACHE_DIR=1 make setup \
     && install --directory --mode=1777 /cache
 
-# Any user can run it, since shared memory needs the id that the camera's node has.
+# The image works under any user id, because shared memory needs the id of the camera's node.
 USER 1000:1000
 ENV HOME=/tmp XDG_CACHE_HOME=/cache
 STOPSIGNAL SIGINT

@@ -1,7 +1,15 @@
 # IMAGE_TOPIC=/camera/image_raw docker compose -f docker/compose.yaml up cpu    (or rtx, jetson)
 name: parallel-tracker
 
+x-build: &build { context: .., dockerfile: docker/Dockerfile }
+
+# Humble and Jazzy must not share a network, so the image is built for the host's distribution.
+# Its tag names that too, so that an image built for the other one is never started.
+x-host: &host
+  HOST_DISTRO: ${ROS_DISTRO:?source ROS 2 first, or set ROS_DISTRO to humble or jazzy}
+
 x-tracker: &tracker
+  pull_policy: never
   # Fast DDS finds the camera over the network, then takes its images through /dev/shm. With
   # only the network shared, or as another user, topics are listed but stay silent.
   network_mode: host
@@ -14,7 +22,7 @@ x-tracker: &tracker
     - ROS_LOCALHOST_ONLY
   volumes:
     - engines:/cache
-  # A restart is a new launch, which would apply an initial_bbox again. So none is given here.
+  # Give no initial_bbox here: every restart would apply it again, to whatever is then in view.
   restart: unless-stopped
   command:
     - ros2
@@ -27,11 +35,13 @@ services:
   cpu:
     <<: *tracker
     profiles: [cpu]
-    build: { context: .., dockerfile: docker/Dockerfile, args: { PLATFORM: cpu } }
+    image: parallel-tracker-cpu:${ROS_DISTRO:-}
+    build: { <<: *build, args: { <<: *host, PLATFORM: cpu } }
   rtx:
     <<: *tracker
     profiles: [rtx]
-    build: { context: .., dockerfile: docker/Dockerfile, args: { PLATFORM: rtx } }
+    image: parallel-tracker-rtx:${ROS_DISTRO:-}
+    build: { <<: *build, args: { <<: *host, PLATFORM: rtx } }
     deploy:
       resources:
         reservations:
@@ -39,7 +49,8 @@ services:
   jetson:
     <<: *tracker
     profiles: [jetson]
-    build: { context: .., dockerfile: docker/Dockerfile, args: { PLATFORM: jetson } }
+    image: parallel-tracker-jetson:${ROS_DISTRO:-}
+    build: { <<: *build, args: { <<: *host, PLATFORM: jetson } }
     runtime: nvidia
     # The GPU's device files belong to video and to the host's render group, by its number.
     group_add: [video, "${RENDER_GID:-104}"]
