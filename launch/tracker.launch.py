@@ -5,9 +5,10 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
 from launch.conditions import IfCondition
 from launch.events.process import ProcessExited
+from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -42,6 +43,7 @@ PARAMETERS = {
     "autostart": (bool, "configure and activate without a lifecycle manager"),
     "use_sim_time": (bool, "take the time from /clock"),
 }
+BRIDGES = str(Path(__file__).with_name("bridges.launch.py"))
 RESPAWN_DELAY_S = 1.0
 # Longer, so that a port which stays busy does not flood the log.
 CONSOLE_RESPAWN_DELAY_S = 5.0
@@ -59,6 +61,7 @@ def generate_launch_description() -> LaunchDescription:
             ),
             OpaqueFunction(function=tracker),
             OpaqueFunction(function=console),
+            IncludeLaunchDescription(PythonLaunchDescriptionSource(BRIDGES)),
         ]
     )
 

@@ -25,6 +25,8 @@ setup(
             f"demo = {PACKAGE}.replay.entry_points:demo",
             f"console = {PACKAGE}.bridges.console.main:main",
             f"console_demo = {PACKAGE}.replay.entry_points:console_demo",
+            f"mavlink_bridge = {PACKAGE}.bridges.mavlink_main:main",
+            f"ground_publisher = {PACKAGE}.bridges.ground_publisher:main",
             f"gimbal_example = {PACKAGE}.examples.gimbal:main",
         ],
         "parallel_tracker.benchmarks": [f"node = {PACKAGE}.replay.entry_points:benchmark"],

@@ -3,6 +3,8 @@
 from array import array
 
 from builtin_interfaces.msg import Time
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
+from nav_msgs.msg import Odometry
 from parallel_tracker_msgs.msg import Target, TrackedBox, TrackedBoxes
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
@@ -11,6 +13,12 @@ from parallel_tracker import Box, Result, State
 from parallel_tracker.camera.frames import Frame, image_size
 from parallel_tracker.camera.pixel_formats import RawImage
 from parallel_tracker.live.sightings import Accepted, Sightings
+
+POSE_TYPES = {
+    "geometry_msgs/msg/PoseStamped": PoseStamped,
+    "geometry_msgs/msg/PoseWithCovarianceStamped": PoseWithCovarianceStamped,
+    "nav_msgs/msg/Odometry": Odometry,
+}
 
 
 def header_of(stamp_ns: int, frame_id: str) -> Header:

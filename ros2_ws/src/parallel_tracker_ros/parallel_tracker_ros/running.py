@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import rclpy
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
@@ -74,6 +76,21 @@ def log_to_ros(node: Node) -> None:
     for package in ("parallel_tracker", __package__):
         logging.getLogger(package).setLevel(logging.INFO)
         logging.getLogger(package).addHandler(_RosHandler(node))
+
+
+def every(node: Node, period_s: float, action: Callable[[], object]) -> None:
+    """A timer on the steady clock, because simulated time may be paused, or not running yet."""
+    node.create_timer(period_s, action, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def spin_until_stopped(node: Node) -> None:
+    """For a node with a timer. A signal lets the running callback finish, and then ends this."""
+    signals: list[None] = []
+    on_stop_signal(lambda: signals.append(None))
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    while not signals:
+        executor.spin_once()
 
 
 def on_stop_signal(action: Callable[[], None]) -> None:

@@ -1,1 +1,1 @@
-"""Programs that connect the tracker node to an operator."""
+"""Programs that connect the tracker to an operator, an autopilot and the ground."""

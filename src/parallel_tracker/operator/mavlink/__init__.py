@@ -1,0 +1,1 @@
+"""The tracker as a MAVLink camera, which a ground station drives and which points a gimbal."""
