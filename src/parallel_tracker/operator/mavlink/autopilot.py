@@ -24,7 +24,7 @@ class Autopilot:
         self._stranger: int | None = None
         self._requests = 0
 
-    def is_heard(self, now: float) -> bool:
+    def _is_heard(self, now: float) -> bool:
         return now - self._heard_at <= SILENT_S
 
     def on_heartbeat(self, message: Any, now: float) -> None:
@@ -35,7 +35,7 @@ class Autopilot:
                 self._stranger = message.get_srcSystem()
 
     def tick(self, now: float) -> None:
-        if self._rate_hz and self.is_heard(now) and now - self._asked_at >= REQUEST_PERIOD_S:
+        if self._rate_hz and self._is_heard(now) and now - self._asked_at >= REQUEST_PERIOD_S:
             message_id = POSE_IDS[self._requests % len(POSE_IDS)]
             self._asked_at, self._requests = now, self._requests + 1
             self._codec.command_long_send(
@@ -47,7 +47,7 @@ class Autopilot:
             )
 
     def problems(self, now: float) -> list[str]:
-        if self._stranger is None or self.is_heard(now):
+        if self._stranger is None or self._is_heard(now):
             return []
         return [
             f"the autopilot is system {self._stranger}, and system_id is {self._codec.srcSystem}: "

@@ -110,8 +110,7 @@ class Bridge:
         self._picks.tick(now)
         self._reports.tick(now)
         self._autopilot.tick(now)
-        if self._autopilot.is_heard(now):
-            self._clocks.tick(now)
+        self._clocks.tick(now)
         return located
 
     def problems(self, now: float) -> Iterator[str]:

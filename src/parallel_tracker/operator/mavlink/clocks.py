@@ -55,7 +55,8 @@ class RemoteClocks:
         return boot_s + self._offsets[source].add(now, now - boot_s) - self.link_delay_s
 
     def tick(self, now: float) -> None:
-        if not self._asked_ns or now - self._asked_ns[-1] / 1e9 >= SYNC_PERIOD_S:
+        is_due = not self._asked_ns or now - self._asked_ns[-1] / 1e9 >= SYNC_PERIOD_S
+        if is_due and self._offsets:
             self._asked_ns.append(round(now * 1e9))
             self._codec.timesync_send(0, self._asked_ns[-1])
 
