@@ -27,9 +27,10 @@ console: setup
 test: lint
 	$(ACTIVATE) OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadgroup
 
+# The two long tests start first. The resolutions, which wait for the network, run beside them.
 test-platforms: .venv/.extra-dev
-	$(ACTIVATE) pytest -m platforms --numprocesses 4 tests/platforms/test_installs.py
-	$(ACTIVATE) pytest -m platforms --capture=no tests/platforms/test_wheel.py
+	$(ACTIVATE) pytest -m platforms --numprocesses 4 --dist loadgroup -raP \
+		tests/platforms/test_wheel.py tests/platforms/test_installs.py
 
 test-arm: .venv/.extra-dev
 	$(ACTIVATE) pytest -m arm --capture=no tests/platforms

@@ -10,7 +10,7 @@ import pytest
 from tests.recordings import ROOT
 
 # Every extra that the core's tests use. Training has tests of its own.
-CORE_EXTRAS = ("--all-extras", "--no-extra=training", "--no-extra=dev")
+CORE_EXTRAS = ("--extra=bags", "--extra=mavlink", "--extra=plots", "--extra=tensorrt")
 
 
 def run(*command: str | Path, given: str | None = None) -> str:

@@ -23,5 +23,5 @@ def test_the_core_passes_its_tests(
     print(uv("pip", "freeze", f"--python={python}"))
     where = run(python, "-c", "import parallel_tracker; print(parallel_tracker.__file__)")
     assert Path(where).is_relative_to(tmp_path)
-    options = "--numprocesses=2", "--quiet", f"--basetemp={tmp_path / 'tests'}"
+    options = "--quiet", f"--basetemp={tmp_path / 'tests'}"
     print(run(python, "-m", "pytest", *options, "tests/core"))
