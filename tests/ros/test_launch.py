@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 from collections.abc import Iterator
@@ -7,11 +8,13 @@ from pathlib import Path
 import pytest
 from geometry_msgs.msg import Vector3Stamped
 from parallel_tracker_msgs.msg import TrackedBox
+from rcl_interfaces.srv import GetParameters
 from sensor_msgs.msg import CameraInfo, Image
 
 from parallel_tracker import Box
 from parallel_tracker.camera.frames import Frame
 from parallel_tracker_ros.messages import box_of
+from parallel_tracker_ros.node import HAS_VISION_MSGS
 from parallel_tracker_ros.topics import LATCHED_QOS
 from tests.recordings import track_directly
 from tests.ros.station import TIMEOUT_S, Station, as_message, calibration
@@ -33,13 +36,22 @@ def test_tracker_launch_applies_its_arguments(
     station: Station, frames: list[Frame], tmp_path: Path
 ) -> None:
     params = tmp_path / "params.yaml"
+    settings = {"search_size": 320, "return_confidence": 0.9, "search_timeout": 30}
     params.write_text("/**: {ros__parameters: {initial_bbox: [10, 20, 30, 40]}}")
     station.boxes = station.listen(TrackedBox, "/front/tracker/bbox")
     camera = station.create_publisher(Image, "/camera/image_raw", 10)
     with launched(
-        "tracker.launch.py", image_topic="/camera/image_raw", namespace="front", params_file=params
+        "tracker.launch.py",
+        image_topic="/camera/image_raw",
+        detections_topic="/yolo",
+        namespace="front",
+        params_file=params,
+        **settings,
     ):
         assert station.show(camera, as_message(frames[0])).track_id == 1
+        answer = station.call(GetParameters, "/front/tracker/get_parameters", names=list(settings))
+        station.wait(lambda: station.count_subscribers("/yolo") or not HAS_VISION_MSGS)
+    assert [each.integer_value or each.double_value for each in answer.values] == [320, 0.9, 30]
 
 
 def test_replay_launch_plays_its_part_of_a_bag_and_exits(
@@ -66,16 +78,26 @@ def test_replay_launch_fails_on_a_missing_file(fault: str, recordings: dict[str,
         assert launch.wait(TIMEOUT_S) == 1
 
 
-def test_a_killed_node_is_respawned_idle(station: Station, frames: list[Frame], box: Box) -> None:
+def test_a_killed_node_is_respawned_idle_and_counts_on(
+    station: Station, frames: list[Frame], box: Box, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     camera = station.create_publisher(Image, "/image", 10)
     station.create_publisher(CameraInfo, "/lens", LATCHED_QOS).publish(calibration(500.0))
     bearings = station.listen(Vector3Stamped, "/tracker/bearing")
     with launched(
-        "tracker.launch.py", initial_bbox=box, camera_info_topic="/lens", image_timeout=0
+        "tracker.launch.py",
+        initial_bbox=box,
+        camera_info_topic="/lens",
+        image_timeout=0,
+        frozen_timeout=0,
     ) as launch:
         station.wait(lambda: bearings, lambda: camera.publish(as_message(frames[0])))
-        subprocess.run(["pkill", "-KILL", "--parent", str(launch.pid)], check=True)
+        (node,) = subprocess.check_output(["pgrep", "--parent", str(launch.pid)]).split()
+        os.kill(int(node), signal.SIGKILL)
         assert station.show(camera, as_message(frames[1])).state == TrackedBox.IDLE
+        assert station.set_target(box).track_id == 2
+    assert not list(tmp_path.glob("parallel_tracker_*"))
 
 
 def test_a_node_that_cannot_start_is_not_respawned() -> None:

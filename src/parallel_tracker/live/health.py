@@ -13,6 +13,7 @@ from parallel_tracker.live.faults import Faults
 from parallel_tracker.live.meter import WINDOW_S, Reading
 from parallel_tracker.live.session import Session
 from parallel_tracker.live.settings import STREAM_SETTINGS
+from parallel_tracker.live.sightings import Sightings
 from parallel_tracker.result import State
 
 REPORT_PERIOD_S = 1.0
@@ -63,12 +64,9 @@ class Health:
         if session.settings["image_timeout"] and now - meter.started > START_GRACE_S:
             for problem in flow:
                 self._logged.report(problem)
-        problems = [fault.text for fault in faults] + flow or [
-            f"{'the target' if track_id == sightings.primary_id else f'track {track_id}'} is lost: "
-            "it is hidden, out of view or much changed"
-            for track_id, result in sightings.results.items()
-            if result.state is State.LOST
-        ]
+        problems = [fault.text for fault in faults] + flow
+        if not (is_silent or any(fault.level >= logging.ERROR for fault in faults)):
+            problems += _lost_targets(sightings)
         level = max(
             [logging.WARNING if problems else logging.INFO, *(fault.level for fault in faults)]
         )
@@ -108,3 +106,12 @@ class Health:
                 "the camera"
             )
         return problems
+
+
+def _lost_targets(sightings: Sightings) -> list[str]:
+    names = (
+        "the target" if track_id == sightings.primary_id else f"track {track_id}"
+        for track_id, result in sightings.results.items()
+        if result.state is State.LOST
+    )
+    return [f"{name} is lost: it is hidden, out of view or much changed" for name in names]

@@ -88,7 +88,10 @@ class Session:
         self._images: Mailbox[_Arrival] = Mailbox()
         self._feed, self._freeze = FeedWatch(faults), FreezeWatch()
         self._frame: Frame | None = None
-        self._is_blind = self._is_paused = False
+        self._is_blind = False
+        """Whether the tracker's latest results cannot be vouched for."""
+        self._has_gap = False
+        """Whether time has passed that the tracks have not been told of."""
         self._looked_at: float | None = None
         """The arrival of the last image that told the tracker anything."""
 
@@ -107,7 +110,7 @@ class Session:
         """Send a heartbeat if one is due, so that nothing goes on steering by an old box."""
         with self.targets.lock:
             if self._frame and self.watchdog.beat(time.monotonic(), self.settings["image_timeout"]):
-                self._is_blind = True
+                self._is_blind = self._has_gap = True
                 self._outputs.on_heartbeat(self._frame, self.sightings)
 
     def run(self) -> None:
@@ -178,7 +181,7 @@ class Session:
             self.faults.report(FROZEN, logging.ERROR)
         # The search for a lost target goes on, since finding it in motion would end the freeze.
         if is_frozen and sightings.seen:
-            self._is_paused, self._looked_at = True, now - self._freeze.still_s()
+            self._has_gap, self._looked_at = True, now - self._freeze.still_s()
             return False
         tracker = self.keeper.tracker
         tracker.change_settings(**{name: self.settings[name] for name in LIVE_SETTINGS})
@@ -196,9 +199,9 @@ class Session:
     def _report_gap(self, now: float) -> None:
         """Tell the tracks' clocks of a freeze or a dropout, which the stamps may not show."""
         gap_s = 0.0 if self._looked_at is None else now - self._looked_at
-        if self._is_paused or self.watchdog.is_too_long(gap_s, self.settings["image_timeout"]):
+        if self._has_gap or self.watchdog.is_too_long(gap_s, self.settings["image_timeout"]):
             self.keeper.tracker.mark_unseen(gap_s)
-        self._is_paused, self._looked_at = False, now
+        self._has_gap, self._looked_at = False, now
 
     def _is_frozen(self, box: Box | None = None) -> bool:
         return bool(0 < self.settings["frozen_timeout"] < self._freeze.still_s(box))

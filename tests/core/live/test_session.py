@@ -111,10 +111,16 @@ def test_a_camera_that_slows_down_is_reported(rig: Rig, frames: list[Frame]) -> 
     assert message_at(5).startswith("low rate of 5.0 Hz")
 
 
-@pytest.mark.parametrize("is_stamped", [True, False])
+@pytest.mark.parametrize(("is_stamped", "frames_before"), [(True, 8), (False, 8), (False, 2)])
 @pytest.mark.parametrize(("gap_s", "state"), [(0.7, State.TRACKING), (1.3, State.LOST)])
 def test_a_dropout_counts_once_whether_or_not_the_stamps_show_it(
-    gap_s: float, state: State, is_stamped: bool, rig: Rig, frames: list[Frame], box: Box
+    gap_s: float,
+    state: State,
+    is_stamped: bool,
+    frames_before: int,
+    rig: Rig,
+    frames: list[Frame],
+    box: Box,
 ) -> None:
     """A target is LOST after a second unseen, so twice the shorter gap would lose it."""
 
@@ -122,7 +128,7 @@ def test_a_dropout_counts_once_whether_or_not_the_stamps_show_it(
         return noisy(frames[0].image) if is_stamped else Frame(noisy(frames[0].image), 0)
 
     rig.initial_box = box
-    for _ in range(8):
+    for _ in range(frames_before):
         rig.show(image())
     assert rig.state(image(), gap_s) is state
     assert rig.beats

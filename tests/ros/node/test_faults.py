@@ -1,5 +1,6 @@
 """No fault kills the node or is published as TRACKING, and each is logged once."""
 
+import os
 import shutil
 from dataclasses import replace
 from io import BytesIO
@@ -155,7 +156,7 @@ def test_a_hung_engine_gives_lost_and_an_error_and_the_node_still_stops(
         assert {(each.state, each.track_id) for each in station.boxes} == {(TrackedBox.LOST, 1)}
         assert "has stopped" in station.set_target(box).message
         node.terminate()
-        assert node.wait(TIMEOUT_S) == 0
+        assert node.wait(TIMEOUT_S) == os.EX_SOFTWARE
 
 
 def test_a_small_file_of_a_huge_picture_cannot_exhaust_memory(station: Station) -> None:

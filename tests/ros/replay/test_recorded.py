@@ -31,4 +31,4 @@ def test_a_target_picked_on_an_unstamped_image_replays_on_that_image() -> None:
         side = ((topic, serialize_message(Target())), (topic, b"")) if index == 3 else ()
         record = Record(index, 10**18 + index, list, preceded_by=side, replaced_stamp_ns=0)
         due += flight.before(record)
-    assert [stamp_ns(target.header) for target in due] == [10**18 + 2]
+    assert [stamp_ns(event.target.header) for event in due] == [10**18 + 2]

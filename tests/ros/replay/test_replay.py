@@ -1,21 +1,24 @@
 import json
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from geometry_msgs.msg import Vector3Stamped
-from parallel_tracker_msgs.msg import Target, TrackedBox
+from parallel_tracker_msgs.msg import Target, TargetEvent, TrackedBox, TrackedBoxes
+from parallel_tracker_msgs.srv import RemoveTarget, SetTarget
 from rclpy.serialization import serialize_message
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import Writer
 from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+from std_srvs.srv import Trigger
 
 from parallel_tracker import Box
 from parallel_tracker.camera.frames import Frame, stamp_ns
 from parallel_tracker.io.sources import read_source
 from parallel_tracker.io.writers.bag import message_types
+from parallel_tracker.live.respawns import LAST_ID_SUFFIX
 from parallel_tracker.tools.generated.flight import GeneratedFlight
 from parallel_tracker_ros.messages import box_of, result_of
 from parallel_tracker_ros.replay.lockstep import replay
@@ -50,7 +53,7 @@ def test_refused_frames_and_repeated_stamps_do_not_hang_lockstep(
 def test_the_player_waits_for_its_subscriber(station: Station, recordings: dict[str, Path]) -> None:
     with running("replay_player", [recordings["sqlite3"], "--end=0.1", "--delay=0"]) as player:
         station.wait(lambda: station.count_publishers("/image"))
-        time.sleep(1)
+        station.meet("/replay_player")
         images = station.listen(Image, "/image")
         station.wait(lambda: len(images) == 3)
         assert player.wait(TIMEOUT_S) == 0
@@ -112,6 +115,69 @@ def test_real_bags_replay(name: str, topic: str) -> None:
     assert boxes[0].state == TrackedBox.TRACKING
 
 
+def write_events(bag: Path, events: list[tuple[float, str, object]]) -> None:
+    """Each event is its time in frames, its topic and its message."""
+    with Writer(bag, version=8) as writer:
+        connections = {}
+        for at, topic, message in sorted(events, key=lambda event: event[0]):
+            kind = f"{type(message).__module__.split('.')[0]}/msg/{type(message).__name__}"
+            if topic not in connections:
+                connections[topic] = writer.add_connection(topic, kind, typestore=message_types())
+            writer.write(connections[topic], int(1e9 + at * 1e9 / 30), serialize_message(message))
+
+
+@pytest.mark.parametrize("targets", ["all", "later"])
+def test_a_flight_replays_with_every_target(
+    targets: str, station: Station, frames: list[Frame], box: Box, tmp_path: Path
+) -> None:
+    camera, marker = station.create_publisher(Image, "/image", 10), tmp_path / "first"
+    arrays = station.listen(TrackedBoxes, "/flown/boxes")
+    told = {"target_events": TargetEvent, "target_accepted": Target, "target_cleared": Header}
+    heard = {name: station.listen(kind, f"/flown/{name}") for name, kind in told.items()}
+    station.boxes, events = station.listen(TrackedBox, "/flown/bbox"), []
+
+    def add(x: float, on: int) -> None:
+        target = as_target(Box(x, 20, 50, 50), header=as_message(frames[on]).header)
+        assert station.call(SetTarget, "/flown/add_target", target=target).success
+
+    requests = {
+        0: lambda: station.call(SetTarget, "/flown/set_target", target=as_target(box)),
+        2: lambda: add(100, on=1),
+        3: lambda: add(300, on=3),
+        5: lambda: station.call(RemoveTarget, "/flown/remove_target", track_id=42),
+        7: lambda: station.call(RemoveTarget, "/flown/remove_target", track_id=41),
+        9: lambda: station.call(Trigger, "/flown/clear_target"),
+    }
+    # The flight's node has been respawned, so its ids are not those of the replay.
+    Path(f"{marker}{LAST_ID_SUFFIX}").write_text("40")
+    with tracker_node("__node:=flown", first_start_file=marker):
+        station.meet("/flown")
+        station.wait(camera.get_subscription_count)
+        station.meet("/flown")
+        for index, frame in enumerate(frames[:11]):
+            camera.publish(message := as_message(frame))
+            station.wait(lambda index=index: len(arrays) > index)
+            events.append((index, "/image", message))
+            if index in requests:
+                requests[index]()
+                station.wait(lambda: heard["target_events"])
+                for name, messages in heard.items():
+                    events += [(index + 0.5, f"/flown/{name}", each) for each in messages]
+                    messages.clear()
+    write_events(tmp_path / "bag", events)
+
+    replayed = station.listen(TrackedBoxes, "/tracker/boxes")
+    options = [tmp_path / "bag", "--lockstep", f"--targets={targets}", "--delay=0"]
+    with tracker_node(**({"initial_bbox": list(box)} if targets == "later" else {})):
+        station.meet()
+        with running("replay_player", options):
+            station.wait(lambda: len(replayed) == len(arrays))
+    assert [len(each.boxes) for each in arrays] == [0, 1, 1, 2, 3, 3, 2, 2, 1, 1, 0]
+    for flown, again in zip(arrays[1:], replayed[1:], strict=True):
+        assert [result_of(each) for each in again.boxes] == list(map(result_of, flown.boxes))
+        assert bool(again.primary_id) == bool(flown.primary_id)
+
+
 @pytest.mark.parametrize("targets", ["all", "later"])
 def test_a_bag_replays_its_targets_and_calibration(
     targets: str, station: Station, frames: list[Frame], flight: GeneratedFlight, tmp_path: Path
@@ -131,19 +197,13 @@ def test_a_bag_replays_its_targets_and_calibration(
         (9.5, "/tracker/target_accepted", picked(10)),
         *((index, "/cam/image_rect", as_message(frame)) for index, frame in enumerate(frames[:13])),
     ]
-    with Writer(tmp_path / "bag", version=8) as writer:
-        connections = {}
-        for at, topic, message in sorted(events, key=lambda event: event[0]):
-            kind = f"{type(message).__module__.split('.')[0]}/msg/{type(message).__name__}"
-            if topic not in connections:
-                connections[topic] = writer.add_connection(topic, kind, typestore=message_types())
-            writer.write(connections[topic], int(1e9 + at * 1e9 / 30), serialize_message(message))
+    write_events(tmp_path / "bag", events)
 
     bearings = station.listen(Vector3Stamped, "/tracker/bearing")
     with tracker_node():
-        station.health("no images")
+        station.meet()
         with running(
-            "replay_player", [tmp_path / "bag", "--lockstep", f"--targets={targets}", "--delay=1"]
+            "replay_player", [tmp_path / "bag", "--lockstep", f"--targets={targets}", "--delay=0"]
         ):
             station.wait(
                 lambda: (
@@ -165,7 +225,7 @@ def test_the_benchmark_times_the_node(tmp_path: Path) -> None:
     subprocess.run(["parallel-tracker", *options, tmp_path / "b"], check=True)
     (row,) = json.loads((tmp_path / "b").read_text())["results"]
     assert (row["engine"], row["share_in_state"]) == ("cpu fp32", 1)
-    assert set(row["stages"]) == {"update", "node", "camera to subscriber"}
+    assert set(row["stages"]) == {"total", "update", "node", "camera to subscriber"}
     assert min(row["boxes_hz"], row["peak_memory_mb"], row["ready_s"]) > 0
 
 

@@ -1,6 +1,7 @@
 """The tracker node: camera images in, boxes out."""
 
 import logging
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -154,7 +155,9 @@ class TrackerNode(LifecycleNode):
             active.session.close()
             active.thread.join(STOP_TIMEOUT_S)
             if active.thread.is_alive():
-                self._failure = RuntimeError("the engine has hung, and needs a new process")
+                log.error("the engine has hung, and needs a new process")
+                # An ordinary exit would free the engine under the thread that is still in it.
+                os._exit(os.EX_SOFTWARE)
 
     def _watch(self) -> None:
         if self._active is not None:
@@ -166,7 +169,7 @@ class TrackerNode(LifecycleNode):
         self._diagnostics.publish(report, self._keeper.description if self._keeper else "")
 
     def _start_thread(self, work: Callable[[], None]) -> Thread:
-        """An error on the thread ends the node. It is a daemon, so a hang cannot stop the exit."""
+        """Start a thread whose error ends the node."""
 
         def guarded() -> None:
             try:
@@ -174,7 +177,7 @@ class TrackerNode(LifecycleNode):
             except Exception as error:
                 self._failure = self._failure or error
 
-        thread = Thread(target=guarded, daemon=True)
+        thread = Thread(target=guarded)
         thread.start()
         return thread
 
