@@ -1,9 +1,11 @@
 import os
 import signal
+import socket
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pytest
 from geometry_msgs.msg import Vector3Stamped
@@ -16,6 +18,7 @@ from parallel_tracker.camera.frames import Frame
 from parallel_tracker_ros.messages import box_of
 from parallel_tracker_ros.node import HAS_VISION_MSGS
 from parallel_tracker_ros.topics import LATCHED_QOS
+from tests.operator_client import use_page
 from tests.recordings import track_directly
 from tests.ros.station import TIMEOUT_S, Station, as_message, calibration
 
@@ -52,6 +55,32 @@ def test_tracker_launch_applies_its_arguments(
         answer = station.call(GetParameters, "/front/tracker/get_parameters", names=list(settings))
         station.wait(lambda: station.count_subscribers("/yolo") or not HAS_VISION_MSGS)
     assert [each.integer_value or each.double_value for each in answer.values] == [320, 0.9, 30]
+
+
+def test_console_port_serves_the_page_for_the_launched_node(
+    station: Station, frames: list[Frame], box: Box, tmp_path: Path
+) -> None:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        place = free.getsockname()
+    camera, token = station.create_publisher(Image, "/front/raw", 10), tmp_path / "token"
+
+    def is_served() -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(place) == 0
+
+    async def watch(client: Any) -> None:
+        def has_target() -> bool:
+            camera.publish(as_message(frames[0]))
+            return bool(client.picture.get("targets"))
+
+        await client.until(has_target)
+
+    page = {"console_port": place[1], "console_token_file": token}
+    with launched(
+        "tracker.launch.py", image_topic="raw", namespace="front", initial_bbox=box, **page
+    ):
+        station.wait(is_served)
+        use_page(f"http://127.0.0.1:{place[1]}/", watch, token.read_text().strip())
 
 
 def test_replay_launch_plays_its_part_of_a_bag_and_exits(

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -117,6 +118,10 @@ def test_a_recording_is_picked_on_in_a_browser_that_no_other_site_can_use(
         assert 'id="stage"' not in chrome.page_source
 
         page = Page(chrome, address, (640, 360))
+        page.wait_for_video()
+        process.send_signal(signal.SIGSTOP)
+        page.wait_for_text("#alarm", "Link interrupted")
+        process.send_signal(signal.SIGCONT)
         page.wait_for_video()
         page.click(box.centre)
         page.click(blue_car(flight, 0).centre, shift=True)

@@ -75,6 +75,9 @@ class Viewer:
         # While the operator drags, the page shows an older picture and keeps the newest waiting.
         kept = protocol.whole_number(message, "shown"), self._sent_number
         self.held = {number: shot for number, shot in self.held.items() if number in kept}
+        if not side:
+            # No trail is kept for a hidden page, so a pick could not be brought up to date.
+            self.held, self._sent_number = {}, 0
         self._ready.set()
 
     async def _send_updates(self) -> None:

@@ -105,6 +105,19 @@ def test_a_pick_brings_the_frame_that_was_seen_and_those_since(
     assert [still.stamp_ns for still in seen.later] == [1, 2, 3]
 
 
+def test_a_page_that_was_hidden_cannot_pick_on_its_old_picture(console: Console) -> None:
+    async def hide(client: Client) -> None:
+        await client.until(lambda: client.jpeg)
+        await client.ready(side=0)
+        assert "no longer kept" in (await client.ask("pick", gesture=[5, 6]))["text"]
+        assert not console.is_watched
+        client.jpeg = b""
+        await client.until(lambda: client.jpeg)
+        assert (await client.ask("pick", gesture=[5, 6]))["ok"]
+
+    use_page(console.address, hide)
+
+
 def test_refusals_and_damaged_frames_leave_the_link_up(console: Console) -> None:
     def damaged() -> Any:
         raise FrameError("damaged")

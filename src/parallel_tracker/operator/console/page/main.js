@@ -36,7 +36,10 @@ const gestures = new Gestures(stage, (gesture, picture, event) => {
   command({ kind: isAdding || event.shiftKey ? "add" : "pick", gesture, picture });
 });
 const link = new Link({
-  readiness: () => ({ shown: stage.shown?.number ?? 0, side: document.hidden ? 0 : stage.side }),
+  readiness() {
+    if (document.hidden) stage.forget();
+    return { shown: stage.shown?.number ?? 0, side: document.hidden ? 0 : stage.side };
+  },
   onUpdate(update) {
     status = update;
     if (update.picture) stage.show(update.picture);
@@ -75,31 +78,51 @@ function currentAlarm() {
   return alarm ? { tone: "bad", ...alarm } : null;
 }
 
+function currentWarnings() {
+  if (link.state !== "up") return [];
+  const warnings = [...status.warnings];
+  if (status.roundTrip > SLOW_LINK_S) {
+    warnings.push("The link is slow, so the picture is behind. Picks apply to the one you see.");
+  }
+  if (status.targets.length && !status.targets.some((each) => each.primary)) {
+    warnings.push("There is no primary target. Pick one with Follow.");
+  }
+  return warnings;
+}
+
 function render() {
   const alarm = currentAlarm();
   const can = (action) => link.isOpen && status.actions.includes(action);
+  const warnings = currentWarnings();
   renderAlarm(alarm);
+  renderHeader(alarm, warnings);
   renderControls(can);
   // With an alarm, "Tracking" would be old news.
   const known = (each) => (alarm && each.state !== "LOST" ? { ...each, state: "UNKNOWN" } : each);
   const onRemove = can("remove") ? (id) => command({ kind: "remove", id }) : null;
   showTargets(link.state === "finished" ? [] : status.targets.map(known), onRemove);
-  renderHealth(alarm);
+  renderHealth(alarm, warnings);
 }
 
 function renderAlarm(alarm) {
   const isStale = alarm !== null && performance.now() - stage.arrivedAt > STALE_MS;
   stage.element.classList.toggle("alarmed", alarm?.tone === "bad");
-  stage.element.classList.toggle("stale", isStale);
+  stage.element.classList.toggle("stale", isStale || stage.isForgotten);
   find("#waiting").hidden = alarm !== null || stage.shown !== null;
   find("#login").hidden = link.state !== "token";
   find("#alarm").hidden = !alarm;
   find("#alarm").dataset.tone = alarm?.tone;
   setText(find("#alarm strong"), alarm?.title ?? "");
   setText(find("#alarm p"), sentence(alarm?.detail ?? ""));
-  const activity = alarm?.title ?? status.activity ?? "Connecting";
+}
+
+// On a phone the warnings may be scrolled out of sight, so the header tells of them.
+function renderHeader(alarm, warnings) {
+  const usual = warnings.length ? `${status.activity} · see Health` : status.activity;
+  const activity = alarm?.title ?? usual ?? "Connecting";
+  const tone = warnings.length ? "warning" : "good";
   setText(find("#activity"), activity);
-  find("#activity").dataset.tone = alarm?.tone ?? (link.isOpen ? "good" : "quiet");
+  find("#activity").dataset.tone = alarm?.tone ?? (link.isOpen ? tone : "quiet");
   const title = `${activity} · ParallelTracker`;
   if (document.title !== title) document.title = title;
 }
@@ -121,18 +144,11 @@ function renderControls(can) {
   setText(find("#hint"), can("pick") ? `${how} ${then}` : "Targets cannot be picked now.");
 }
 
-function renderHealth(alarm) {
+function renderHealth(alarm, warnings) {
   const isUp = link.state === "up";
-  const warnings = isUp ? status.warnings.map((text) => [text, "warning"]) : [];
-  if (isUp && status.roundTrip > SLOW_LINK_S) {
-    const text = "The link is slow, so the picture is behind. Picks apply to the picture you see.";
-    warnings.push([text, "warning"]);
-  }
-  if (isUp && status.targets.length && !status.targets.some((each) => each.primary)) {
-    warnings.push(["There is no primary target. Pick one with Follow.", "warning"]);
-  }
-  if (alarm) warnings.unshift([alarm.title, alarm.tone]);
-  showWarnings(warnings.length || !isUp ? warnings : [["All is well", "good"]]);
+  const lines = warnings.map((text) => [text, "warning"]);
+  if (alarm) lines.unshift([alarm.title, alarm.tone]);
+  showWarnings(lines.length || !isUp ? lines : [["All is well", "good"]]);
   const delay = `${Math.round(100 * status.roundTrip) * 10} ms`;
   showFigures(isUp ? { ...status.figures, "Link, there and back": delay } : {});
 }

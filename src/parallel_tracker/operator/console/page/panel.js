@@ -13,14 +13,14 @@ export function showTargets(targets, onRemove) {
     const part = (selector) => row.querySelector(selector);
     const { name, tone, note } = STATES[state];
     const hasConfidence = state === "TRACKING" || state === "COASTING";
-    const doubt = recoveries && state === "TRACKING" ? "Found again. Is it the same one?" : "";
+    const isFoundAgain = recoveries > 0 && state === "TRACKING";
     rows.delete(id);
     Object.assign(row.dataset, { id, state, tone });
     row.classList.toggle("primary", primary);
     setText(part(".id"), String(id));
     setText(part(".state"), name);
     setText(part(".confidence"), hasConfidence ? percent(confidence) : "");
-    setText(part(".note"), note || doubt);
+    setText(part(".note"), isFoundAgain ? "Found again: check it" : note);
     part(".bar span").style.width = percent(hasConfidence ? confidence : 0);
     part(".remove").setAttribute("aria-label", `Remove target ${id}`);
     part(".remove").disabled = !onRemove;

@@ -43,7 +43,11 @@ export class Stage {
     if (!this.#isHeld) this.#draw();
   }
 
-  // A picture's number means nothing on the next connection, which may be to a new server.
+  get isForgotten() {
+    return this.shown?.number === 0;
+  }
+
+  // The server has let go of the picture, because the link broke or the page was hidden.
   forget() {
     if (this.shown) this.shown.number = 0;
     this.mark(null);

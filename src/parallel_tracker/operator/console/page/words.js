@@ -1,10 +1,10 @@
 // How states and figures are put to the operator.
 
 export const STATES = {
-  TRACKING: { name: "Tracking", tone: "good", note: "" },
-  COASTING: { name: "Coasting", tone: "warning", note: "Out of sight. The box is a guess." },
-  LOST: { name: "Lost", tone: "bad", note: "The box is its last known place." },
-  UNKNOWN: { name: "Unknown", tone: "quiet", note: "" },
+  TRACKING: { name: "Tracking", tone: "good", note: "In view" },
+  COASTING: { name: "Coasting", tone: "warning", note: "Hidden: the box is a guess" },
+  LOST: { name: "Lost", tone: "bad", note: "Box is its last known place" },
+  UNKNOWN: { name: "Unknown", tone: "quiet", note: "No news of it" },
 };
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
