@@ -142,7 +142,7 @@ class _Camera:
     def develop(
         self, canvas: Image, overlay_at: tuple[float, float], long_ago: bool = False
     ) -> Image:
-        light, zoom = (1.2, 2.0) if long_ago else (0.6, 1.2)
+        light, zoom = (1.2, 2.4) if long_ago else (0.6, 1.2)
         lit = augment.relight(self._rng, cv2.transform(canvas, self._palette), light)
         if self.overlay and self._rng.random() < 0.85:
             self.overlay.burn(lit, overlay_at)

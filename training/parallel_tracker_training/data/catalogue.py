@@ -22,7 +22,7 @@ from parallel_tracker_training.data.augment import (
 from parallel_tracker_training.data.clips import Clip
 from parallel_tracker_training.data.figures import Figure, figure_of_still
 from parallel_tracker_training.data.layouts import read_sets
-from parallel_tracker_training.data.paint import UNPAINTED, camouflage, twin_paint
+from parallel_tracker_training.data.paint import UNPAINTED, camouflage
 from parallel_tracker_training.data.paste import Shadow, backdrop
 from parallel_tracker_training.data.stills import StillObject, load_cutout, load_photo
 from parallel_tracker_training.data.subjects import (
@@ -35,11 +35,11 @@ from parallel_tracker_training.data.subjects import (
 
 # Clips show real motion but few objects. Staged scenes are endless and bring lookalikes, and
 # those of figures with many views also show objects that turn.
-CLIP_SHARE, STILL_SHARE, STAGED_SHARE, TURNING_SHARE = 0.36, 0.2, 0.24, 0.2
+CLIP_SHARE, STILL_SHARE, STAGED_SHARE, TURNING_SHARE = 0.32, 0.17, 0.19, 0.32
 # How often a lookalike is the target itself in another colour.
 TWIN_SHARE = 0.4
 # How often a figure with many views is repainted, so that a few of them stand for many.
-REPAINTED_SHARE = 0.4
+REPAINTED_SHARE = 0.2
 # Smaller objects are a smudge, and larger ones leave no surroundings in their photo.
 MIN_OBJECT_PX = 12
 MAX_OBJECT_FRACTION = 0.4
@@ -116,8 +116,7 @@ class Catalogue:
                 other, *rest = subject.lookalikes
                 other = other._replace(offset=target.offset, scale=target.scale)
                 return replace(subject, target=other, lookalikes=rest)
-            twin = target._replace(paint=target.paint.then(twin_paint(rng, target.cutout)))
-            return replace(subject, target=twin)
+            return replace(subject, target=target.repainted(rng))
         assert isinstance(subject, Photographed)
         scene = self._scenes.get(subject.clip.scene, [])
         neighbours = (_at_random(rng, pick(rng, scene)) for _ in scene[:IMPOSTOR_CANDIDATES])
@@ -173,7 +172,7 @@ class Catalogue:
             view = figure.view_near(rng, direction, 0.4)
             actor = Actor(figure, view, UNPAINTED, pose, np.zeros(2), 1.0)
             if len(figure.directions) > 1 and rng.random() < REPAINTED_SHARE:
-                actor = actor._replace(paint=twin_paint(rng, actor.cutout))
+                actor = actor.repainted(rng)
             if fading:
                 faded = actor.paint.then(camouflage(actor.cutout, behind, fading))
                 actor = actor._replace(paint=faded)
@@ -182,7 +181,7 @@ class Catalogue:
         target, lookalikes = cast(figure), []
         for index in range(rng.integers(MOST_LOOKALIKES + 1)):
             if index >= len(alike) or rng.random() < TWIN_SHARE:
-                actor = target._replace(paint=target.paint.then(twin_paint(rng, target.cutout)))
+                actor = target.repainted(rng)
             else:
                 actor = cast(alike[index])
             turned = random_pose(rng, degrees=8, stretch=0.15, flip=0.5) @ pose

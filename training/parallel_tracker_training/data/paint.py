@@ -40,10 +40,10 @@ class Paint(NamedTuple):
 UNPAINTED = Paint(np.eye(3, 4), np.eye(3, 4))
 
 
-def twin_paint(rng: Generator, cutout: Image) -> Paint:
+def twin_paint(rng: Generator, cutout: Image, in_halves: bool) -> Paint:
     """A clearly different colour or lightness for all of a cutout, or for one half of a person."""
     height, width = cutout.shape[:2]
-    if height < UPRIGHT_ASPECT * width:
+    if not in_halves or height < UPRIGHT_ASPECT * width:
         return Paint(*[_recolouring(rng, _mean_colour(cutout))] * 2)
     upper, lower = (_recolouring(rng, _mean_colour(half)) for half in np.array_split(cutout, 2))
     kept = rng.random()

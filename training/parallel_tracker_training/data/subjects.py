@@ -17,7 +17,7 @@ from parallel_tracker.model.crops import PADDING, TARGET_PX, Window, crop
 from parallel_tracker_training.data.augment import add_noise, log_uniform, pick, random_pose
 from parallel_tracker_training.data.clips import Clip
 from parallel_tracker_training.data.figures import Figure
-from parallel_tracker_training.data.paint import Paint
+from parallel_tracker_training.data.paint import Paint, twin_paint
 from parallel_tracker_training.data.paste import Shadow, backdrop, paste, paste_shadow, shape_sprite
 
 # Room around a shot for the corners that rotation brings in.
@@ -167,6 +167,12 @@ class Actor(NamedTuple):
     @property
     def cutout(self) -> Image:
         return self.paint.on(self.figure.cutout(self.view))
+
+    def repainted(self, rng: Generator) -> "Actor":
+        """The same object in clearly different colours."""
+        # The upper half of one view is not the upper half of another.
+        in_halves = len(self.figure.directions) == 1
+        return self._replace(paint=self.paint.then(twin_paint(rng, self.cutout, in_halves)))
 
     def sprite(self, rng: Generator, target_px: float) -> Image:
         cutout = self.figure.cutout(self.view)

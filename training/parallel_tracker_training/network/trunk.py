@@ -6,6 +6,7 @@ import timm
 import torch
 from timm.models._efficientnet_blocks import InvertedResidual
 from torch import Tensor, nn
+from torch.nn import functional
 
 from parallel_tracker_training.network.layers import PixelConv
 
@@ -28,9 +29,9 @@ class MobileTrunk(nn.Module):
             keep_channels(block, torch.arange(width))
         # Edge and colour filters need no tuning, and their backward pass is the slowest.
         self.to_stride4.requires_grad_(False)
-        # On a CPU, the gradients of these few filters would take over a third of a training step.
+        # On a CPU, the gradients of the few 5x5 filters would slow training by a tenth.
         for block in self.blocks():
-            if block.conv_dw.kernel_size != (3, 3) or block.conv_dw.stride != (1, 1):
+            if block.conv_dw.kernel_size != (3, 3):
                 block.conv_dw.requires_grad_(False)
         self.eval()
 
@@ -43,8 +44,38 @@ class MobileTrunk(nn.Module):
         return super().train(False)
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        fine = self.to_stride8(self.to_stride4(images))
-        return fine, self.to_stride16(fine)
+        run = _run_folded if torch.is_autocast_enabled("cpu") else nn.Module.__call__
+        fine = run(self.to_stride8, run(self.to_stride4, images))
+        return fine, run(self.to_stride16, fine)
+
+
+def _run_folded(module: Any, features: Tensor) -> Tensor:
+    """What `module` computes, arranged to train in mixed precision on a CPU in half the time."""
+    if isinstance(module, nn.Sequential):
+        for each in module:
+            features = _run_folded(each, features)
+        return features
+    if not isinstance(module, InvertedResidual):
+        return module(features)
+    hidden = _conv_norm(module.conv_pw, module.bn1, features)
+    hidden = module.se(_conv_norm(module.conv_dw, module.bn2, hidden))
+    output = _conv_norm(module.conv_pwl, module.bn3, hidden)
+    return output + features if module.has_skip else output
+
+
+def _conv_norm(conv: nn.Conv2d, norm: Any, features: Tensor) -> Tensor:
+    """A convolution with its batch norm folded into the weights, then the norm's activation."""
+    layout = conv.stride, conv.padding, conv.dilation, conv.groups
+    if features.requires_grad and conv.stride != (1, 1):
+        # The backward pass of a strided filter is 25 times slower in bfloat16.
+        with torch.autocast("cpu", enabled=False):
+            return norm(conv(features.float()).to(features.dtype))
+    if features.requires_grad and not conv.weight.requires_grad:
+        # Folded weights would need the gradient that freezing this filter avoids.
+        return norm(conv(features))
+    gain = norm.weight * (norm.running_var + norm.eps).rsqrt()
+    weight, bias = conv.weight * gain[:, None, None, None], norm.bias - norm.running_mean * gain
+    return norm.act(functional.conv2d(features, weight, bias, *layout))
 
 
 def keep_channels(block: Any, kept: Tensor) -> None:
