@@ -59,7 +59,7 @@ same-ros:
 	@touch $@
 
 .venv/.development: .venv/.runtime
-	$(PYTHON) scripts/install.py tensorrt training dev
+	$(PYTHON) scripts/install.py tensorrt labelling training dev
 	@touch $@
 
 # The script writes this file itself, to remember the extra.

@@ -13,11 +13,12 @@ from tests.recordings import ROOT
 
 PACKAGES = {
     "parallel_tracker": "src",
+    "parallel_tracker_labelling": "labelling",
     "parallel_tracker_training": "training",
     "parallel_tracker_export": "export",
     "parallel_tracker_ros": "ros2_ws/src/parallel_tracker_ros",
 }
-TORCH = {"torch", "torchvision", "timm", "onnx", "onnxscript", "onnx_ir"}
+TORCH = {"torch", "torchvision", "timm", "transformers", "onnx", "onnxscript", "onnx_ir"}
 ROS = {
     "rclpy",
     "launch",
@@ -29,6 +30,7 @@ ROS = {
 # Beside the core, which all may import.
 ALLOWED = {
     "parallel_tracker": set(),
+    "parallel_tracker_labelling": TORCH,
     "parallel_tracker_training": TORCH,
     "parallel_tracker_export": {"parallel_tracker_training", *TORCH},
     "parallel_tracker_ros": ROS,

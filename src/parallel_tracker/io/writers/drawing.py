@@ -38,12 +38,14 @@ def annotate(
         cv2.rectangle(canvas, (left, top), (right, bottom), colour, round(2 * zoom))
         if needs_ids:
             place = left, round(max(top - 2 * zoom, HIGHEST_LABEL_PX * zoom))
-            _write(canvas, f"#{track_id} {_summary(result)}", place, colour, 0.5 * zoom, 3 * zoom)
+            draw_text(
+                canvas, f"#{track_id} {_summary(result)}", place, colour, 0.5 * zoom, 3 * zoom
+            )
     colour, state = IDLE_COLOUR, "NO PRIMARY TARGET" if results else "IDLE"
     if (primary := results.get(primary_id)) is not None:
         colour = STATE_COLOURS[primary.state]
         state = f"#{primary_id} {_summary(primary)}" if needs_ids else _summary(primary)
-    _write(canvas, f"{state}   {caption}".rstrip(), (0, 0), colour, 0.8 * zoom, 10 * zoom)
+    draw_text(canvas, f"{state}   {caption}".rstrip(), (0, 0), colour, 0.8 * zoom, 10 * zoom)
     return canvas
 
 
@@ -71,7 +73,7 @@ def _summary(result: Result) -> str:
     return f"{result.state.name} {result.confidence:.2f}"
 
 
-def _write(
+def draw_text(
     canvas: Image,
     text: str,
     bottom_left: tuple[int, int],

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import av
 
-from parallel_tracker.camera.frames import Frame, image_size
+from parallel_tracker.camera.frames import Frame, Image, image_size
 from parallel_tracker.errors import SettingError
 from parallel_tracker.io.writers import writing
 from parallel_tracker.io.writers.drawing import annotate
@@ -50,6 +50,10 @@ class AnnotatedVideo:
         self._can_flush = False
 
     def write(self, frame: Frame, results: Mapping[int, Result], primary_id: int = 1) -> None:
+        self.write_drawn(frame, annotate(frame.image, results, primary_id, self._caption))
+
+    def write_drawn(self, frame: Frame, drawn: Image) -> None:
+        """Write a picture of the frame that the caller has annotated."""
         if self._clock is None:
             self._clock = Clock(frame.stamp)
             # H.264's usual chroma format needs even sides.
@@ -58,7 +62,6 @@ class AnnotatedVideo:
         else:
             self._clock.tick(frame.stamp)
             self._ticks += max(round(min(self._clock.period, MAX_PERIOD_S) / TICK_S), 1)
-        drawn = annotate(frame.image, results, primary_id, self._caption)
         picture = av.VideoFrame.from_ndarray(drawn, "bgr24")
         picture.pts, picture.time_base = self._ticks, TICK_S
         self._can_flush = False

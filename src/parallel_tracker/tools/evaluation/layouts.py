@@ -16,8 +16,14 @@ from parallel_tracker.tools.evaluation.box_files import read_boxes, read_flags
 from parallel_tracker.tools.evaluation.dataset import VIDEO_SUFFIXES, Sequence
 
 GROUND_TRUTH = "groundtruth.txt"
-# OTB numbers the files of a video that has two targets.
-LABEL_PATTERNS = (GROUND_TRUTH, "groundtruth_rect.txt", "groundtruth_rect.[0-9].txt")
+# Footage with several targets has a numbered file for each, in our layout and in OTB's.
+NUMBERED_GROUND_TRUTH = "groundtruth.[0-9]*.txt"
+LABEL_PATTERNS = (
+    GROUND_TRUTH,
+    NUMBERED_GROUND_TRUTH,
+    "groundtruth_rect.txt",
+    "groundtruth_rect.[0-9].txt",
+)
 # A flag per frame that is 1 where the target cannot be seen.
 LASOT_FLAGS = ("full_occlusion.txt", "out_of_view.txt")
 GOT10K_ABSENCE = "absence.label"

@@ -1,0 +1,1 @@
+"""Model-labelled boxes for training, made by SAM 2.1 from your own footage."""
