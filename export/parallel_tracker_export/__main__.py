@@ -13,6 +13,7 @@ from parallel_tracker.model.engines.tensorrt.library import Library
 from parallel_tracker.model.folder import FP16, FP32, Model
 from parallel_tracker.tools.cli.running import add_overwrite_option, reported_errors
 from parallel_tracker.tools.evaluation.layouts import find_sequences
+from parallel_tracker_export.comparison import comparison
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -35,7 +36,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         "--calibrate",
         type=Path,
         metavar="DATASET",
-        help="fit the confidences and thresholds on labelled clips that it did not train on",
+        help="fit the confidences and thresholds on labelled clips that it did not train on; "
+        "default: those that a fine-tune kept back",
     )
     parser.add_argument("--no-fp16", action="store_true", help="GPUs then run FP32 too")
     parser.add_argument(
@@ -52,16 +54,24 @@ def main(argv: Sequence[str] | None = None) -> None:
         check_outputs(earlier, [], overwrite=arguments.overwrite, folders=[folder])
         with needs_extra("training"):
             from parallel_tracker_export.folder import export_model
+            from parallel_tracker_training.checkpoint import Checkpoint
         if arguments.engine:
             Library.find()
         precisions = (FP32,) if arguments.no_fp16 else (FP32, FP16)
-        clips = find_sequences(arguments.calibrate) if arguments.calibrate else []
+        if arguments.calibrate:
+            clips = find_sequences(arguments.calibrate)
+        else:
+            clips = [each.load() for each in Checkpoint.load(arguments.checkpoint).kept_back]
         checked = export_model(
             arguments.checkpoint, arguments.output, precisions, arguments.search_sizes, clips
         )
         print(f"wrote {arguments.output}")
         for precision, disagreement in checked.items():
             print(f"{precision} agrees with PyTorch: {disagreement}")
+        if clips:
+            print(*comparison(folder, clips), sep="\n")
+        else:
+            print("its confidences are not fitted to it: give --calibrate before you steer on them")
         if arguments.engine:
             print(f"wrote {build_engine_file(Model.load(arguments.output))}")
 

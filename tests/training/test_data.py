@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from parallel_tracker import Box
+from parallel_tracker.errors import SourceError
 from parallel_tracker_training.data.catalogue import Catalogue
 from parallel_tracker_training.data.clips import Clip
-from parallel_tracker_training.data.figures import Figure
+from parallel_tracker_training.data.figures import Figure, read_figures
+from parallel_tracker_training.data.overlays import Overlay
 from parallel_tracker_training.data.paint import UNPAINTED
 from parallel_tracker_training.data.paste import Shadow
 from parallel_tracker_training.data.subjects import Actor, Beside, Photographed, Shot, Staged
@@ -79,3 +81,40 @@ def test_a_catalogue_can_be_sent_to_a_worker_process(data: Path) -> None:
         for each in (catalogue, pickle.loads(pickle.dumps(catalogue)))
     )
     assert np.array_equal(here.search, there.search)
+
+
+def test_objects_with_many_views_turn_between_moments(data: Path, tmp_path: Path) -> None:
+    folder = tmp_path / "views" / "discs" / "one"
+    folder.mkdir(parents=True)
+    for azimuth in range(0, 360, 30):
+        cv2.imwrite(str(folder / f"20_{azimuth}.png"), CUTOUT)
+    (figure,) = read_figures(folder.parent)
+    rng = np.random.default_rng(0)
+    near, far = (
+        {
+            figure.directions[figure.view_near(rng, np.array([20, 350]), amount), 1]
+            for _ in range(99)
+        }
+        for amount in (0, 1)
+    )
+    assert near == {0, 330}
+    assert len(far) > 9
+    catalogue = Catalogue([data, tmp_path])
+    staged = [each for _ in range(30) if isinstance(each := catalogue.subject(rng), Staged)]
+    assert any(len(each.target.figure.directions) == 12 for each in staged)
+    with pytest.raises(SourceError, match="need stills"):
+        Catalogue([data / "sequences", tmp_path])
+    (folder / "front.png").touch()
+    with pytest.raises(SourceError, match="is not named"):
+        read_figures(folder.parent)
+
+
+def test_every_overlay_shows_and_is_the_same_in_every_frame() -> None:
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        overlay = Overlay.at_random(rng)
+        first, second = np.full((2, 256, 256, 3), 128, np.uint8)
+        overlay.burn(first, (128, 128))
+        overlay.burn(second, (128, 128))
+        assert (first != 128).any()
+        assert np.array_equal(first, second)

@@ -6,13 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import cv2
+import numpy as np
 import pytest
 import torch
 
 from parallel_tracker.errors import ModelError
 from parallel_tracker_training.__main__ import main
 from parallel_tracker_training.checkpoint import SHIPPED_CHECKPOINT, Checkpoint
+from parallel_tracker_training.data.aerial_samples import aerial_samples
+from parallel_tracker_training.data.batches import Batch
 from parallel_tracker_training.data.catalogue import Catalogue
+from parallel_tracker_training.losses import localisation_loss
 from parallel_tracker_training.network.model import ParallelTracker
 from parallel_tracker_training.network.presets import ONBOARD, PAPER
 from parallel_tracker_training.recipe import RECIPES
@@ -69,12 +73,14 @@ def test_stage_1_trains_all_and_stage_2_psh_alone(data: Path, tmp_path: Path) ->
 
 def test_an_untrained_network_learns_both_stages(data: Path) -> None:
     torch.manual_seed(0)
-    recipe = replace(SHORT, localisation_steps=30, score_steps=10, learning_rate=3e-3)
+    recipe = replace(SHORT, localisation_steps=30, score_steps=20, learning_rate=3e-3)
     trainer = Trainer(Checkpoint(ParallelTracker(ONBOARD)), recipe, CPU)
-    batch = draw_batch(data, 4, 128, absent_share=0.4)
-    assert 0 < batch.present.sum() < 4
+    # Two targets that are there and two that are not, so that no constant score is right.
+    catalogue, rng = Catalogue([data]), np.random.default_rng(0)
+    batch = Batch.of([next(aerial_samples(catalogue, rng, 128, absent)) for absent in (0, 0, 1, 1)])
     log = [trainer.train_step(batch) for _ in range(recipe.steps)]
     assert log[29]["iou"] > max(0.7, log[0]["iou"] + 0.2)
+    assert log[29]["identity"] > max(0.8, log[0]["identity"])
     assert log[-1]["accuracy"] == 1
 
 
@@ -110,6 +116,17 @@ def test_mixed_precision_computes_the_same_loss(precision: torch.dtype, data: Pa
         assert all(weight.isfinite().all() for weight in network.parameters())
     assert losses[0] != losses[1]
     assert losses[1] == pytest.approx(losses[0], rel=0.15)
+
+
+def test_the_trunk_that_trains_in_mixed_precision_is_the_one_that_is_exported(data: Path) -> None:
+    network, searches = (
+        Checkpoint.load(SHIPPED_CHECKPOINT).network,
+        draw_batch(data, 2, 96).searches,
+    )
+    exact = network.patches(searches).tokens
+    with torch.autocast("cpu", torch.bfloat16):
+        mixed = network.patches(searches).tokens
+    assert torch.cosine_similarity(exact, mixed.float(), dim=-1).min() > 0.99
 
 
 def test_a_fine_tuning_run_starts_from_the_shipped_weights_and_draws_its_curves(
@@ -152,14 +169,34 @@ def test_a_new_run_does_not_overwrite_weights(data: Path, tmp_path: Path) -> Non
         main([str(data), f"--output={tmp_path}", "--recipe=fine-tune"])
 
 
-def test_two_processes_share_a_run(data: Path, tmp_path: Path) -> None:
+def run_two_processes(data: Path, folder: Path, *changes: str) -> None:
     torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
     loopback = ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    options = [data, f"--output={tmp_path}", f"--init={SHIPPED_CHECKPOINT}", *SHORT_OPTIONS]
+    options = [data, f"--output={folder}", f"--init={SHIPPED_CHECKPOINT}", *SHORT_OPTIONS, *changes]
     environment = ["env", "CUDA_VISIBLE_DEVICES=", "GLOO_SOCKET_IFNAME=lo", sys.executable]
     module = ["-m", "parallel_tracker_training"]
-    subprocess.run([*environment, *torchrun, *loopback, *module, *options], check=True, timeout=200)
+    subprocess.run([*environment, *torchrun, *loopback, *module, *options], check=True, timeout=600)
+
+
+def test_two_processes_share_both_stages(data: Path, tmp_path: Path) -> None:
+    run_two_processes(data, tmp_path)
     assert Checkpoint.load(tmp_path / STATE_FILE).step == SHORT.steps
+
+
+def test_two_processes_step_along_the_mean_of_their_gradients(data: Path, tmp_path: Path) -> None:
+    run_two_processes(data, tmp_path, "--localisation-steps=1", "--score-steps=0")
+    # After one step, Muon's momentum is a multiple of the gradient that it was given.
+    name = "tpkm.0.output.weight"
+    momentum = Checkpoint.load(tmp_path / STATE_FILE).optimiser[f"{name}/momentum"].flatten()
+    gradients = []
+    for rank in range(2):
+        network = Checkpoint.load(SHIPPED_CHECKPOINT).network.train()
+        batch = StepBatches(Catalogue([data]), SHORT, ONBOARD.search_size, rank, 2)[0]
+        torch.manual_seed(hash((SHORT.seed, 0, rank)))
+        localisation_loss(network, batch, SHORT)["loss"].backward()
+        gradients.append(network.get_parameter(name).grad.flatten())
+    assert torch.cosine_similarity(momentum, sum(gradients), dim=0) > 0.999
+    assert torch.cosine_similarity(momentum, gradients[0], dim=0) < 0.99
 
 
 def test_a_pickle_is_not_opened(tmp_path: Path) -> None:

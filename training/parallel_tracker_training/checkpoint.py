@@ -10,10 +10,11 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from parallel_tracker.errors import ModelError
+from parallel_tracker_training.data.kept_back import KeptBack
 from parallel_tracker_training.network.model import ParallelTracker
 from parallel_tracker_training.network.presets import Preset
 
-# Version 2 added the preset's `psh_reads_second` and `appearance_width`.
+# Version 2 added `kept_back`, and the preset's `psh_reads_second` and `appearance_width`.
 FORMAT_VERSION = 2
 SHIPPED_CHECKPOINT = Path(__file__).parent / "checkpoints" / "onboard.safetensors"
 _DESCRIPTION = "parallel_tracker"
@@ -30,6 +31,7 @@ class Checkpoint:
     recipe: dict[str, Any] = field(default_factory=dict)
     optimiser: dict[str, Tensor] = field(default_factory=dict)
     """Keyed `parameter name/moment`. Empty in a checkpoint that holds weights alone."""
+    kept_back: list[KeptBack] = field(default_factory=list)
 
     def save(self, path: Path) -> None:
         """Replace `path` in one step, so that a run killed while saving still resumes."""
@@ -40,6 +42,7 @@ class Checkpoint:
             "preset": asdict(self.network.preset),
             "step": self.step,
             "recipe": self.recipe,
+            "kept_back": self.kept_back,
         }
         partial = path.with_name(path.name + ".partial")
         save_file(
@@ -69,7 +72,11 @@ class Checkpoint:
         network = ParallelTracker(Preset(**preset))
         network.load_state_dict(_under(_NETWORK, tensors))
         return cls(
-            network.eval(), description["step"], description["recipe"], _under(_OPTIMISER, tensors)
+            network.eval(),
+            description["step"],
+            description["recipe"],
+            _under(_OPTIMISER, tensors),
+            [KeptBack(*each) for each in description.get("kept_back", ())],
         )
 
 

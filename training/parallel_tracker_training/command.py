@@ -28,7 +28,12 @@ log = logging.getLogger(__name__)
 
 def train(arguments: argparse.Namespace) -> None:
     start, recipe, is_untrained = _starting_point(arguments)
-    catalogue = Catalogue(arguments.data)
+    catalogue = Catalogue(arguments.data, recipe.kept_back_share)
+    if start.step and start.kept_back != catalogue.kept_back:
+        raise SettingError(
+            f"the run in {arguments.output} kept other clips back: resume it with the same data"
+        )
+    start.kept_back = catalogue.kept_back
     if is_untrained:
         inherit_imagenet_trunk(start.network, catalogue, recipe)
     arguments.output.mkdir(parents=True, exist_ok=True)
@@ -53,6 +58,8 @@ def train(arguments: argparse.Namespace) -> None:
         if distributed.is_initialized():
             distributed.destroy_process_group()
     log.info("the weights are in %s", arguments.output / WEIGHTS_FILE)
+    if catalogue.kept_back:
+        log.info("parallel-tracker-export calibrates and scores them on the footage kept back")
 
 
 def _starting_point(arguments: argparse.Namespace) -> tuple[Checkpoint, Recipe, bool]:

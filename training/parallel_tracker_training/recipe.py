@@ -38,6 +38,8 @@ class Recipe:
     """Stage 1's crops without the target, which teach a centre map to stay low."""
     wide_share: float = 0.0
     """The steps that train on the paper's 320 px region, where the network's own is smaller."""
+    kept_back_share: float = 0.0
+    """The share of a user's clips that is not trained on, for the export to calibrate on."""
     optimiser: Literal["muon", "adamw"] = "muon"
     weight_decay: float = 0.03
     schedule: Literal["linear", "step"] = "linear"
@@ -51,6 +53,8 @@ class Recipe:
             raise SettingError("a run needs a batch size and a number of steps of at least 1")
         if self.absent_share >= 1:
             raise SettingError(f"the absent share must be under 1, not {self.absent_share}")
+        if self.kept_back_share >= 1:
+            raise SettingError(f"the kept-back share must be under 1, not {self.kept_back_share}")
         if self.wide_share > 1:
             raise SettingError(f"the wide share must be at most 1, not {self.wide_share}")
 
@@ -96,5 +100,6 @@ RECIPES = {
         learning_rate=1e-4,
         batch_size=16,
         wide_share=WIDE_SHARE,
+        kept_back_share=0.2,
     ),
 }

@@ -87,6 +87,7 @@ class Trainer:
         self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.recipe = recipe
         self.step = start.step
+        self._kept_back = start.kept_back
         self._device = device
         self._precision = precision
         # Small float16 gradients vanish unless the loss is scaled up.
@@ -151,7 +152,7 @@ class Trainer:
         return {name: value.item() for name, value in figures.items()}
 
     def save(self, folder: Path) -> None:
-        weights = Checkpoint(self.network, self.step, asdict(self.recipe))
+        weights = Checkpoint(self.network, self.step, asdict(self.recipe), {}, self._kept_back)
         moments = {
             f"{name}/{moment}": value
             for name, parameter in self._parameters.items()

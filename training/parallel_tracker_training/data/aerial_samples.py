@@ -157,6 +157,8 @@ class _Camera:
         shot = Shot(TEMPLATE_CANVAS, (middle, middle), scale)
         canvas, box = subject.draw(self._rng, shot)
         box = _placed(self.margin, box)
+        if self._rng.random() < FRAME_EDGE_SHARE:
+            box = _cut_at_frame_edge(self._rng, canvas, box)
         drawn = _placed(error, box)
         picture = self.develop(canvas, shot.near(self._rng, 0, 0.25), long_ago)
         shows = Shows.TARGET if drawn.overlap(box) > CLEAR_IOU else Shows.UNCLEAR
@@ -171,7 +173,8 @@ def _placed(relative: Box, box: Box) -> Box:
 def _hurried_box(rng: Generator) -> Box:
     """A box that is too large and off centre, around a unit square about the origin."""
     width, height = rng.uniform(1.15, 1.6) * np.exp(rng.normal(0, 0.08, 2))
-    return Box.from_centre(*rng.uniform(-0.27, 0.27, 2), width, height)
+    x, y = rng.uniform(-0.27, 0.27, 2)
+    return Box.from_centre(x, y, width, height)
 
 
 def _box_error(rng: Generator, deviation: float) -> Box:

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from parallel_tracker.camera.frames import Image
 
 THERMAL_SHARE = 0.08
+# Subjects that are filmed at night or through haze, with a fraction of the usual contrast.
+DIM_SHARE = 0.1
 _LEVELS = np.linspace(0, 1, 256)[:, None, None]
 
 Item = TypeVar("Item")
@@ -58,7 +60,12 @@ def random_palette(rng: Generator) -> NDArray[np.float64]:
         return grey if rng.random() < 0.6 else (0, 0, 0, 255) - grey
     mixing = np.eye(3)[rng.permutation(3)] if rng.random() < 0.3 else np.eye(3)
     saturation = rng.uniform(0.6, 1.3)
-    return np.c_[saturation * mixing + (1 - saturation) / 3, np.zeros(3)]
+    palette = np.c_[saturation * mixing + (1 - saturation) / 3, np.zeros(3)]
+    if rng.random() < DIM_SHARE:
+        contrast = rng.uniform(0.3, 0.7)
+        palette *= contrast * np.exp(rng.normal(0, 0.15, (3, 1)))
+        palette[:, 3] = (1 - contrast) * pick(rng, [0, 10, 150])
+    return palette
 
 
 def add_noise(rng: Generator, image: Image, deviation: float) -> Image:

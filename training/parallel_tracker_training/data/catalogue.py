@@ -65,8 +65,9 @@ SHADOW_SHARE = 0.5
 class Catalogue:
     """The data in some folders, in the layouts that `layouts.py` reads."""
 
-    def __init__(self, roots: Sequence[Path]) -> None:
-        found = [read_sets(root) for root in roots]
+    def __init__(self, roots: Sequence[Path], kept_back_share: float = 0.0) -> None:
+        found = [read_sets(root.resolve(), kept_back_share) for root in roots]
+        self.kept_back = [each for sets in found for each in sets.kept_back]
         clips = [
             [clip for clip in each if len(clip.boxes)] for sets in found for each in sets.clips
         ]

@@ -16,6 +16,7 @@ from parallel_tracker.tools.evaluation.layouts import (
 )
 from parallel_tracker_training.data.clips import Clip, clip_of_images, clip_of_sequence
 from parallel_tracker_training.data.figures import Figure, read_figures
+from parallel_tracker_training.data.kept_back import KeptBack, keep_back
 from parallel_tracker_training.data.stills import StillObject, read_stills
 
 COCO_ANNOTATIONS = "annotations/instances_train2017.json"
@@ -28,10 +29,11 @@ class Sets(NamedTuple):
     clips: list[list[Clip]]
     stills: list[list[StillObject]]
     figures: list[list[Figure]]
+    kept_back: tuple[KeptBack, ...] = ()
 
 
-def read_sets(root: Path) -> Sets:
-    """What `root` holds. Of a published set, only the training split is read."""
+def read_sets(root: Path, kept_back_share: float = 0.0) -> Sets:
+    """What `root` holds, less a share of a user's clips. Of a published set, the training split."""
     if not root.is_dir():
         raise SourceError(f"training data {root} is not a folder")
     if (root / COCO_ANNOTATIONS).is_file():
@@ -43,20 +45,21 @@ def read_sets(root: Path) -> Sets:
         read_stills(path, path.with_name("images"))
         for path in sorted(root.glob("stills/*/annotations.json"))
     ]
-    clips = [
-        clip_of_sequence(sequence)
+    sequences = [
+        sequence
         for folder in (root, root / "sequences")
         if folder.is_dir()
         for sequence in sequence_folders(folder)
     ]
     figures = [read_figures(each) for each in sorted(root.glob("views/*")) if each.is_dir()]
-    if not clips and not stills and not figures:
+    if not sequences and not stills and not figures:
         raise SourceError(
             f"no training data in {root}: expected NAME/{GROUND_TRUTH}, sequences/NAME/"
             f"{GROUND_TRUTH}, stills/NAME/annotations.json, views/NAME/, COCO, GOT-10k, LaSOT or "
             "TrackingNet"
         )
-    return Sets([clips], stills, figures)
+    training, kept = keep_back(sequences, kept_back_share)
+    return Sets([list(map(clip_of_sequence, training))], stills, figures, tuple(kept))
 
 
 def _got10k(root: Path) -> list[Clip]:

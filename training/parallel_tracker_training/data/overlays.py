@@ -60,7 +60,7 @@ class Mark(NamedTuple):
             cv2.putText(canvas, text, start, cv2.FONT_HERSHEY_SIMPLEX, reach / 70, *pen)
         else:
             # One quarter of each shape, which is then drawn at all four quarter turns.
-            quarters = {
+            quarters: dict[str, list[list[tuple[float, float]]]] = {
                 "cross": [[(gap, 0), (1, 0)]],
                 "brackets": [[(gap, 1), (1, 1), (1, gap)]],
                 "saltire": [[(0.7 * gap, 0.7 * gap), (0.7, 0.7)]],

@@ -51,6 +51,8 @@ def paste(canvas: Image, sprite: Image, centre: tuple[float, float]) -> Box:
 
 
 class Shadow(NamedTuple):
+    """The shadow that the sun gives every object of a staged scene."""
+
     darkness: float
     right: float
     down: float

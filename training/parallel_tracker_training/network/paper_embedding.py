@@ -13,6 +13,8 @@ from parallel_tracker_training.network.tpm import TemplateEnhancer
 
 
 class StageShape(NamedTuple):
+    """The sizes of one stage of Table 1."""
+
     width: int
     heads: int
     depth: int

@@ -63,7 +63,7 @@ def _run_folded(module: Any, features: Tensor) -> Tensor:
     return output + features if module.has_skip else output
 
 
-def _conv_norm(conv: nn.Conv2d, norm: Any, features: Tensor) -> Tensor:
+def _conv_norm(conv: Any, norm: Any, features: Tensor) -> Tensor:
     """A convolution with its batch norm folded into the weights, then the norm's activation."""
     layout = conv.stride, conv.padding, conv.dilation, conv.groups
     if features.requires_grad and conv.stride != (1, 1):

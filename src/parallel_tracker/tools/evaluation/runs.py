@@ -112,7 +112,7 @@ def _start_worker() -> None:
 
 def _run(entrant: Entrant, sequence: Sequence, file: Path) -> NDArray[np.float64]:
     try:
-        rows = np.array(list((_ours if entrant.name == OURS else _peers)(entrant, sequence)), float)
+        rows = np.array(list((track_ours if entrant.name == OURS else _peers)(entrant, sequence)), float)
     except BoxError as error:
         raise BoxError(f"{sequence.labels}: the first {error}") from None
     # If the cache cannot be written, the run still works. It just cannot be resumed.
@@ -122,7 +122,7 @@ def _run(entrant: Entrant, sequence: Sequence, file: Path) -> NDArray[np.float64
     return rows
 
 
-def _ours(entrant: Entrant, sequence: Sequence) -> Iterator[tuple[float, ...]]:
+def track_ours(entrant: Entrant, sequence: Sequence) -> Iterator[tuple[float, ...]]:
     for _, result in Tracker(**entrant.settings).follow(sequence.frames(), sequence.boxes[0]):
         yield *result.box, result.confidence, result.state is State.TRACKING
 
