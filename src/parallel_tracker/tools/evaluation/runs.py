@@ -112,7 +112,9 @@ def _start_worker() -> None:
 
 def _run(entrant: Entrant, sequence: Sequence, file: Path) -> NDArray[np.float64]:
     try:
-        rows = np.array(list((track_ours if entrant.name == OURS else _peers)(entrant, sequence)), float)
+        rows = np.array(
+            list((track_ours if entrant.name == OURS else _peers)(entrant, sequence)), float
+        )
     except BoxError as error:
         raise BoxError(f"{sequence.labels}: the first {error}") from None
     # If the cache cannot be written, the run still works. It just cannot be resumed.
