@@ -81,8 +81,12 @@ def test_every_mode_tracks_in_a_way_of_its_own(frames: list[Frame], box: Box) ->
 
 
 def test_an_installed_template_reaches_the_network(frames: list[Frame], box: Box) -> None:
+    mode = "no-recent-template"
     gated, fixed = (
-        [result.box for _, result in Tracker(template_update_interval=n).follow(frames[:8], box)]
+        [
+            result.box
+            for _, result in Tracker(mode=mode, template_update_interval=n).follow(frames[:8], box)
+        ]
         for n in (5, 0)
     )
     assert gated[:6] == fixed[:6]

@@ -15,6 +15,8 @@ from typing import NamedTuple
 MAX_MARGIN = 0.3
 # PSH's score is held this far from 0 and 1, where FP16 has nothing left to resolve.
 LEAST_SCORE = 1e-4
+# Beside a gallery, log-odds above this count as this: PSH is just as sure of a lookalike.
+MAX_SCORE_LOG_ODDS = 4.0
 
 
 class Evidence(NamedTuple):
@@ -35,8 +37,12 @@ class Evidence(NamedTuple):
     def terms(self) -> tuple[float, ...]:
         """What `Weights` multiply."""
         score = min(max(self.score, LEAST_SCORE), 1 - LEAST_SCORE)
-        log_odds, likeness = math.log(score / (1 - score)), self.likeness or 0.0
-        return 1.0, log_odds, likeness, min(self.margin, MAX_MARGIN), likeness - self.usual
+        log_odds = math.log(score / (1 - score))
+        if self.likeness is None:
+            return 1.0, log_odds
+        high, low = min(log_odds, MAX_SCORE_LOG_ODDS), min(log_odds, 0.0)
+        margin, above_usual = min(self.margin, MAX_MARGIN), self.likeness - self.usual
+        return 1.0, high, self.likeness, margin, above_usual, low
 
 
 class Weights(NamedTuple):
@@ -47,6 +53,8 @@ class Weights(NamedTuple):
     likeness: float = 0.0
     margin: float = 0.0
     above_usual: float = 0.0
+    low_score: float = 0.0
+    """Added to `score` where PSH's is under a half, since its no says more than its yes."""
 
 
 class Calibration(NamedTuple):

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from copy import deepcopy
+from dataclasses import dataclass
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from parallel_tracker.box import Box
 from parallel_tracker.model.calibration import Calibration, Evidence
@@ -16,12 +20,17 @@ from parallel_tracker.tracking.rivals import Rivals
 MAX_RIVAL_SHARE = 0.3
 # The doubt of a sighting wears off over this long, if the target stays in view.
 PROBATION_S = 1.5
-# Nothing is learnt from a sighting with more doubt than this.
-MAX_LEARNING_DOUBT = 0.35
-# For this long after a return, something more like the lost target can still take its place.
-CHALLENGE_S = 20.0
-# It must be this much more like it than what was taken has ever been.
-CHALLENGE_MARGIN = 0.02
+# With more doubt than this, a match must be more like the target than like every rival, and
+# nothing is learnt from it.
+MAX_SETTLED_DOUBT = 0.4
+# A sighting is a close call if its margin is under the first number and it is more like a rival
+# than the second. That happens when a neighbour passes in front of the target.
+CLOSE_MARGIN, CLOSE_RIVAL_LIKENESS = 0.05, 0.8
+# How long after a return, and after a close call, something else can still prove to be the target.
+RETURN_REVIEW_S, CLOSE_CALL_REVIEW_S = 20.0, 4.0
+# To do so it must be this much more like the target than what was taken has ever been, or else
+# have this margin while what was taken is more like a rival.
+CHALLENGE_LIKENESS, CHALLENGE_MARGIN = 0.02, 0.08
 
 
 class Match(NamedTuple):
@@ -33,14 +42,32 @@ class Match(NamedTuple):
     evidence: Evidence
 
 
-class _Return(NamedTuple):
-    """A return that may yet prove to have been to the wrong object."""
+class _Knowledge(NamedTuple):
+    """What the target looks like, and what does not count as it."""
 
     gallery: Gallery
-    """As it was when the target was lost."""
-    likeness: float
-    """The greatest that the object which was taken has had to that gallery."""
-    age_s: float
+    rivals: Rivals
+
+    def evidence(self, candidate: Candidate, doubt: float) -> Evidence:
+        likeness, usual = self.gallery.likeness(candidate.appearance), self.gallery.usual_likeness
+        margin = likeness - self.rivals.likeness(candidate)
+        return Evidence(candidate.score, likeness, margin, usual or likeness, doubt)
+
+
+@dataclass
+class _Review:
+    """A stretch in which the track may be on the wrong object, judged by what was known before."""
+
+    before: _Knowledge
+    seconds_left: float
+    best_likeness: float = -1.0
+    margin: float = 0.0
+    """Of the object that is being followed: its greatest likeness, and its latest margin."""
+
+    def is_overturned_by(self, other: Evidence) -> bool:
+        if (other.likeness or 0.0) > self.best_likeness + CHALLENGE_LIKENESS:
+            return other.margin > 0
+        return self.margin < 0 and other.margin > CHALLENGE_MARGIN
 
 
 class Identity:
@@ -49,73 +76,89 @@ class Identity:
     def __init__(self, calibration: Calibration, first: Appearance | None) -> None:
         """Without a first view, PSH's score alone decides."""
         self._calibration = calibration
-        self.gallery = None if first is None else Gallery(first)
-        self.rivals = Rivals(0 if first is None else len(first))
+        self._known = None if first is None else _Knowledge(Gallery(first), Rivals(len(first)))
         self._doubt = 0.0
-        self._return: _Return | None = None
+        self._review: _Review | None = None
+
+    @property
+    def gallery(self) -> Gallery | None:
+        return self._known.gallery if self._known else None
 
     @property
     def is_settled(self) -> bool:
         """Whether what is being followed is surely the target, and so worth learning from."""
-        return self._doubt <= MAX_LEARNING_DOUBT
+        return self._doubt <= MAX_SETTLED_DOUBT
+
+    @property
+    def is_under_review(self) -> bool:
+        """Whether something else may yet prove to be the target."""
+        return self._review is not None
+
+    def advance(self, camera_shift: NDArray[np.float64], period: float) -> None:
+        """Move on to the next frame."""
+        if self._known:
+            self._known.rivals.advance(camera_shift, period)
+        if self._review:
+            self._review.before.rivals.advance(camera_shift, period)
 
     def judge(self, candidate: Candidate, doubt: float = 1.0) -> Match:
         """`doubt` is 0 if it simply follows on from the last sighting, and 1 for any stranger."""
-        return self._judge(candidate, max(doubt, self._doubt), self.gallery)
+        return self._judge(candidate, max(doubt, self._doubt), self._known)
+
+    def suspect(self, hint: Match) -> None:
+        """The box goes after a faint match. The next match is no less doubtful for being near."""
+        self._doubt = hint.evidence.doubt
 
     def accept(self, match: Match, period: float) -> None:
         """Take a match as this frame's sighting."""
-        if self.gallery is None:
+        _, likeness, margin, _, doubt = match.evidence
+        if self._known is None or likeness is None:
             return
-        self._doubt = max(match.evidence.doubt - period / PROBATION_S, 0.0)
-        if match.evidence.doubt == 1 and self._return is None:
-            self._return = _Return(deepcopy(self.gallery), -1.0, 0.0)
-        if self._return is not None:
-            gallery, likeness, age_s = self._return
-            likeness = max(likeness, gallery.likeness(match.appearance))
-            self._return = (
-                _Return(gallery, likeness, age_s + period) if age_s < CHALLENGE_S else None
-            )
+        self._doubt = max(doubt - period / PROBATION_S, 0.0)
+        is_close_call = margin < CLOSE_MARGIN and likeness - margin > CLOSE_RIVAL_LIKENESS
+        if self._review is None and (doubt == 1 or is_close_call):
+            self._review = _Review(deepcopy(self._known), CLOSE_CALL_REVIEW_S)
+        if review := self._review:
+            review.seconds_left = RETURN_REVIEW_S if doubt == 1 else review.seconds_left - period
+            earlier = review.before.evidence(_candidate(match), doubt)
+            review.best_likeness = max(review.best_likeness, earlier.likeness or 0.0)
+            review.margin = earlier.margin
+            self._review = review if review.seconds_left > 0 else None
 
-    def note_others(
-        self, candidates: Iterable[Candidate], target: Box, enough: float
-    ) -> Match | None:
+    def note_others(self, candidates: Iterable[Candidate], target: Box) -> Match | None:
         """Remember as rivals what was seen beside the target.
 
-        After a return, one of them may be the true target. If its confidence is `enough`, it is
-        returned as a challenger.
+        During a review, one of them may look more like the true target. That one is returned.
         """
-        if self.gallery is None:
+        if self._known is None:
             return None
-        challenger = None
+        challengers, (gallery, rivals) = [], self._known
         for other in candidates:
             least_area = min(other.box.scale, target.scale) ** 2
             if least_area < 1 or other.box.shared_area(target) > MAX_RIVAL_SHARE * least_area:
                 continue
-            if self._return is not None:
-                match = self._judge(other, 1.0, self._return.gallery)
-                likeness = match.evidence.likeness or 0.0
-                is_better = likeness > self._return.likeness + CHALLENGE_MARGIN
-                if is_better and match.confidence >= enough:
-                    challenger = match
+            if self._review:
+                match = self._judge(other, 1.0, self._review.before)
+                if self._review.is_overturned_by(match.evidence):
+                    challengers.append(match)
                     continue
             if self.is_settled:
-                self.rivals.add(other, self.gallery.likeness(other.appearance))
-        return challenger
+                rivals.add(other, gallery.likeness(other.appearance))
+        return max(challengers, key=lambda match: match.confidence, default=None)
 
     def disown(self, wrong: Match) -> None:
-        """Forget all that was learnt since the return, and remember its object as a rival."""
-        assert self._return is not None
-        self.gallery, likeness, _ = self._return
-        self._return = None
-        self.rivals.add(Candidate(wrong.box, wrong.evidence.score, wrong.appearance), likeness)
+        """Forget all that was learnt during the review, and remember its object as a rival."""
+        assert self._review is not None
+        self._known = self._review.before
+        self._known.rivals.add(_candidate(wrong), self._review.best_likeness)
+        self._review = None
 
-    def _judge(self, candidate: Candidate, doubt: float, gallery: Gallery | None) -> Match:
-        evidence = Evidence(candidate.score)
-        if gallery is not None:
-            likeness = gallery.likeness(candidate.appearance)
-            margin = likeness - self.rivals.likeness(candidate)
-            usual = likeness if gallery.usual_likeness is None else gallery.usual_likeness
-            evidence = Evidence(candidate.score, likeness, margin, usual, doubt)
-        confidence = self._calibration.confidence(evidence)
+    def _judge(self, candidate: Candidate, doubt: float, known: _Knowledge | None) -> Match:
+        evidence = known.evidence(candidate, doubt) if known else Evidence(candidate.score)
+        is_rival = evidence.doubt > MAX_SETTLED_DOUBT and evidence.margin < 0
+        confidence = 0.0 if is_rival else self._calibration.confidence(evidence)
         return Match(candidate.box, confidence, candidate.appearance, evidence)
+
+
+def _candidate(match: Match) -> Candidate:
+    return Candidate(match.box, match.evidence.score, match.appearance)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import Image
+from parallel_tracker.tracking.clock import Clock
 from parallel_tracker.tracking.motion import Motion
 from parallel_tracker.tracking.scene import Scene
 from parallel_tracker.tracking.search import Search
@@ -11,9 +14,14 @@ from parallel_tracker.tracking.search import Search
 # Rivals are worth most before the first loss, so a new track scouts in each of its first frames.
 # After that it does so seldom, since a look costs as much as the rest of a frame.
 EARLY_SCOUTS = 15
-FRAMES_PER_SCOUT = 10
+SCOUT_INTERVAL_S = 1.5
 # Early scouts come so close together that one likeness map serves several.
 EARLY_SCOUTS_PER_MAP = 3
+# A lost target gets about this many looks a second, and from one to `MAX_SEARCHES` in a frame.
+SEARCHES_PER_S = 30
+MAX_SEARCHES = 2
+# A hidden target usually comes back where it went, so every third frame also looks there.
+FRAMES_PER_RETURN = 3
 # Places within this many target sizes are preferred. For an unseen target that reach grows.
 REACH_SIZES = 2.5
 REACH_GROWTH_PER_S = 2.0
@@ -24,12 +32,13 @@ MAX_ZOOM = 2.0
 class Lookout:
     """Chooses places for one track. They move with the camera."""
 
-    def __init__(self, scene: Scene, motion: Motion) -> None:
-        self._motion = motion
+    def __init__(self, scene: Scene, motion: Motion, clock: Clock) -> None:
+        self._motion, self._clock = motion, clock
         self._search = Search(scene.size, motion.box.scale)
         self.held: Box | None = None
         """A match that has earned another look, which comes before any other place."""
-        self._scouts = self._frames_since_scout = 0
+        self._scouts = self._frames = 0
+        self._since_scout_s = 0.0
 
     def advance(self, scene: Scene) -> None:
         """Move on to the next frame, once the motion model has."""
@@ -38,7 +47,8 @@ class Lookout:
             self._search = Search(scene.size, scale)
         self._search.advance(shift)
         self.held = self.held and self.held.shifted(*shift.tolist())
-        self._frames_since_scout += 1
+        self._since_scout_s += self._clock.period
+        self._frames += 1
 
     def hold(self, box: Box | None) -> None:
         self.held = None
@@ -47,13 +57,22 @@ class Lookout:
             scale = min(max(box.scale, scale / MAX_ZOOM), scale * MAX_ZOOM)
             self.held = Box.from_centre(*box.centre, scale, scale)
 
-    def place_to_search(self, scene: Scene, template: Image, unseen_s: float, skip: bool) -> Box:
-        """Where an unseen target may be. With `skip`, not where it was expected."""
+    def places_to_search(self, scene: Scene, template: Image, is_lost: bool) -> Iterator[Box]:
+        """Where an unseen target may be, likeliest first.
+
+        One that is not yet lost has had a look where it was expected, and gets one more.
+        """
         if self.held:
-            return self.held
+            yield self.held
+            return
+        returns, turn = divmod(self._frames, FRAMES_PER_RETURN)
+        if is_lost and turn == 0:
+            yield self._motion.places[returns % 2]
         self._search.renew(scene.frame, template)
-        reach = REACH_SIZES + REACH_GROWTH_PER_S * unseen_s
-        return self._search.next_place(self._motion.expected_box, reach, skip)
+        reach = REACH_SIZES + REACH_GROWTH_PER_S * self._clock.unseen_s
+        count = min(round(SEARCHES_PER_S * self._clock.period), MAX_SEARCHES) if is_lost else 1
+        for _ in range(max(count, 1)):
+            yield self._search.next_place(self._motion.expected_box, reach, not is_lost)
 
     def place_to_scout(
         self, scene: Scene, template: Image, target: Box, is_urgent: bool
@@ -62,10 +81,10 @@ class Lookout:
         if self.held:
             return self.held
         is_early = self._scouts < EARLY_SCOUTS
-        if not (is_early or is_urgent or self._frames_since_scout >= FRAMES_PER_SCOUT):
+        if not (is_early or is_urgent or self._since_scout_s >= SCOUT_INTERVAL_S):
             return None
         if not is_early or self._scouts % EARLY_SCOUTS_PER_MAP == 0:
             self._search.renew(scene.frame, template)
-        self._scouts, self._frames_since_scout = self._scouts + 1, 0
+        self._scouts, self._since_scout_s = self._scouts + 1, 0.0
         here = self._motion.steady_box.moved_to(target.centre)
         return self._search.next_place(here, REACH_SIZES, skip_expected=True)

@@ -30,9 +30,14 @@ VELOCITY_FADES_S = 5.0
 DEVIATION = 0.3
 DEVIATION_GROWTH_PER_S = 1.0
 # After this long unseen, a match at the expected place is as doubtful as one anywhere.
-FULL_DOUBT_S = 1.0
+FULL_DOUBT_S = 0.5
 # So is one that is this many deviations away. Up to the first number, distance adds no doubt.
 DOUBTFUL_DEVIATIONS = (1.0, 3.0)
+# That deviation is this many times the distance by which the prediction usually misses, so that
+# a bird may leap and a walker may not. It is at least this many target sizes.
+USUAL_MISSES = 2.0
+LEAST_DEVIATION = 0.25
+MISS_SMOOTHING_S = 1.0
 # A jump in time is taken to have lasted this long.
 JUMP_S = 1.0
 # Below this a crop holds too few real pixels to measure a size from.
@@ -52,6 +57,9 @@ class Motion:
         self._velocity, self._camera_velocity = np.zeros(2), np.zeros(2)
         self._log_size = np.log(box[2:])
         self._scale_lag = 0.0
+        # How far from the expected place it is usually seen, in its sizes. At first its velocity
+        # is unknown.
+        self._usual_miss = DEVIATION
         # The spot of the background where the target was last seen.
         self._last_seen = np.array(box.centre)
         self.steady_box = self.expected_box = box
@@ -79,8 +87,8 @@ class Motion:
 
     def doubt(self, box: Box) -> float:
         """From 0 to 1: how little a box's place says that it is the target."""
-        expected, (least, most) = self.expected_box, DOUBTFUL_DEVIATIONS
-        deviations = math.dist(box.centre, expected.centre) / expected.scale / self.deviation
+        least, most = DOUBTFUL_DEVIATIONS
+        deviations = self._miss(box) / max(USUAL_MISSES * self._usual_miss, LEAST_DEVIATION)
         by_time = (self._clock.unseen_s + JUMP_S * self._clock.has_jumped) / FULL_DOUBT_S
         return min(by_time + max(deviations - least, 0.0) / (most - least), 1.0)
 
@@ -111,6 +119,10 @@ class Motion:
         """Take in a box that the target was seen in. After a gap it says nothing of velocity."""
         last, self.box = self.box, self._in_frame(seen)
         self._last_seen = np.array(self.box.centre)
+        if follows_on:
+            self._usual_miss += self._share(MISS_SMOOTHING_S) * (
+                self._miss(seen) - self._usual_miss
+            )
         if follows_on and self.is_steady:
             velocity = (self._last_seen - last.centre - self.camera_shift) / self._clock.period
             self._velocity += self._share(VELOCITY_SMOOTHING_S) * (velocity - self._velocity)
@@ -126,6 +138,9 @@ class Motion:
         self._move(self.box.moved_to((best.box if best and is_hint else self.expected_box).centre))
         if is_lost:
             self._velocity *= 1 - self._share(VELOCITY_FADES_S)
+
+    def _miss(self, box: Box) -> float:
+        return math.dist(box.centre, self.expected_box.centre) / self.expected_box.scale
 
     def _predict(self) -> Box:
         shift = self._velocity * self._clock.period + self.camera_shift

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from parallel_tracker.camera.frames import Picture, image_size, thumbnail
 
-# Enough to measure a shift to about a pixel of a 720p frame, in a tenth of a millisecond.
+# Enough to measure a shift to a few pixels of a 720p frame, in a tenth of a millisecond.
 OUTLINE_SIZE = (128, 72)
 # Phase correlation's peak is lower than this between unrelated pictures.
-MIN_CORRELATION = 0.15
+MIN_CORRELATION = 0.1
+_AROUND = np.arange(-2, 3)
 _WINDOW = cv2.createHanningWindow(OUTLINE_SIZE, cv2.CV_32F)
 
 Outline = NDArray[np.float32]
@@ -25,20 +26,29 @@ class Scene:
     def __init__(self, frame: Picture) -> None:
         self.frame = frame
         self.size = image_size(frame)
-        self._shifts: list[tuple[Outline, NDArray[np.float64] | None]] = []
 
     @cached_property
     def outline(self) -> Outline:
-        """A small grey picture that fades out at its edges. It is all that a track keeps."""
+        """The phases of a small grey picture's spectrum. It is all that a track keeps.
+
+        `cv2.phaseCorrelate` would work out both frames' again each time, at thrice the cost.
+        """
         grey = cv2.cvtColor(thumbnail(self.frame, OUTLINE_SIZE), cv2.COLOR_BGR2GRAY)
-        return (grey - np.float32(cv2.mean(grey)[0])).astype(np.float32, copy=False) * _WINDOW
+        faded = (grey.astype(np.float32) - cv2.mean(grey)[0]) * _WINDOW
+        spectrum = cv2.dft(faded, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)
+        return (spectrum * (1 / (np.abs(spectrum) + 1e-3))).view(np.float32)
 
     def shift_since(self, earlier: Outline) -> NDArray[np.float64] | None:
         """How far the background has moved, in pixels. None if the pictures do not tell."""
-        for outline, shift in self._shifts:
-            if outline is earlier:
-                return shift
-        (right, down), correlation = cv2.phaseCorrelate(earlier, self.outline)
-        shift = np.multiply((right, down), self.size) / OUTLINE_SIZE
-        self._shifts.append((earlier, shift if correlation >= MIN_CORRELATION else None))
-        return self._shifts[-1][1]
+        product = cv2.mulSpectrums(self.outline, earlier, 0, conjB=True)
+        correlation = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
+        _, peak, _, (column, row) = cv2.minMaxLoc(correlation)
+        if peak < MIN_CORRELATION:
+            return None
+        # The correlation wraps around at its edges. Its centroid finds the peak between pixels.
+        around = correlation.take(row + _AROUND, 0, mode="wrap").take(
+            column + _AROUND, 1, mode="wrap"
+        )
+        sums = cv2.moments(np.maximum(around, 0))
+        place = column + sums["m10"] / sums["m00"], row + sums["m01"] / sums["m00"]
+        return ((np.add(place, _AROUND[0]) / OUTLINE_SIZE + 0.5) % 1 - 0.5) * self.size

@@ -17,6 +17,8 @@ LOOK_REACH = 0.75
 LOOK_PENALTY = 1.0
 LASTING_PENALTY = 0.05
 PENALTY_KEPT_PER_LOOK = 0.93
+# A place whose likeness has risen this much since its last look may have something new in it.
+NEWS = 0.2
 # The map suits targets within this factor of the size that it was made for.
 MAX_SCALE_CHANGE = 1.3
 # What the expected place gains in likeness. It falls off with distance.
@@ -31,6 +33,7 @@ class Search:
         self._likeness = LikenessMap(frame_size, target_scale)
         self._penalty = np.zeros_like(self._likeness.values)
         self._lasting_penalty = np.zeros_like(self._penalty)
+        self._when_looked_at = np.zeros_like(self._penalty)
         self._step = np.divide(frame_size, self._penalty.shape[::-1])
         self._camera_shift = np.zeros(2)
 
@@ -49,7 +52,9 @@ class Search:
     def next_place(self, expected: Box, reach: float, skip_expected: bool) -> Box:
         """The most promising place, which then counts as looked at."""
         self._follow_camera()
-        promise = self._likeness.values - self._penalty - self._lasting_penalty
+        likeness = self._likeness.values
+        is_unchanged = likeness < self._when_looked_at + NEWS
+        promise = likeness - (self._penalty + self._lasting_penalty) * is_unchanged
         height, width = promise.shape
         x, y = expected.centre / self._step
         spread = reach * self._scale / self._step[0]
@@ -62,8 +67,10 @@ class Search:
             promise[self._around(int(x), int(y), 1.0)] = -np.inf
         *_, (column, row) = cv2.minMaxLoc(promise)
         self._penalty *= PENALTY_KEPT_PER_LOOK
-        self._penalty[self._around(column, row, LOOK_REACH)] += LOOK_PENALTY
-        self._lasting_penalty[self._around(column, row, LOOK_REACH)] += LASTING_PENALTY
+        shown = self._around(column, row, LOOK_REACH)
+        self._penalty[shown] += LOOK_PENALTY
+        self._lasting_penalty[shown] += LASTING_PENALTY
+        self._when_looked_at[shown] = likeness[shown].max()
         x, y = (np.add((column, row), 0.5) * self._step).tolist()
         return Box.from_centre(x, y, expected.scale, expected.scale)
 
@@ -76,5 +83,6 @@ class Search:
         cells = np.round(self._camera_shift / self._step)
         if cells.any():
             self._camera_shift -= cells * self._step
-            for values in (self._likeness.values, self._penalty, self._lasting_penalty):
+            penalties = self._penalty, self._lasting_penalty, self._when_looked_at
+            for values in (self._likeness.values, *penalties):
                 values[:] = np.roll(values, cells.astype(int), (1, 0))

@@ -2,12 +2,12 @@
 
 | From | To | When |
 |---|---|---|
-| TRACKING | TRACKING | A match reaches `keep`, or `regain` after a dropout or a jump in time |
+| TRACKING | TRACKING | A match reaches `keep`, or `regain` after a dropout or a leap |
 | TRACKING | COASTING | No match does |
 | COASTING | TRACKING | A match reaches `regain` |
 | COASTING | TRACKING | A match away from the expected place is confirmed |
 | Either | LOST | The target has been unseen for `COAST_S`, or the view is a new one |
-| TRACKING | LOST | A return proves to have been to the wrong object, or the first box is blank |
+| TRACKING | LOST | The track proves to be on the wrong object, or the first box is blank |
 | LOST | TRACKING | A match is confirmed: it has held for `CONFIRMATIONS` frames in a row |
 """
 
@@ -36,13 +36,15 @@ class StateMachine:
         self.clock = Clock(stamp)
         self.recoveries = 0
         """How often the target has gone from LOST back to TRACKING."""
+        self.has_leapt = False
+        """Set this if the frame's match is too far from the last sighting to follow on from it."""
         self._thresholds = thresholds
         self._held: list[float] = []
 
     @property
     def has_gap(self) -> bool:
         """Whether this frame does not simply follow one in which the target was seen."""
-        return self.clock.unseen_s > 0 or self.clock.has_jumped
+        return self.clock.unseen_s > 0 or self.clock.has_jumped or self.has_leapt
 
     @property
     def needed(self) -> float:
@@ -56,7 +58,7 @@ class StateMachine:
 
     def begin_frame(self, stamp: float | None, is_new_view: bool = False) -> None:
         """Call this and then `judge`, once for each frame."""
-        unseen_before = self.clock.unseen_s
+        unseen_before, self.has_leapt = self.clock.unseen_s, False
         self.clock.tick(stamp)
         if is_new_view or self.clock.unseen_s > unseen_before:
             # Frames on either side of a dropout are not in a row.

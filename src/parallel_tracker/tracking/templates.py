@@ -33,6 +33,8 @@ class Templates:
 
     def __init__(self, frame: Picture, box: Box) -> None:
         self.first = self.long_term = self.recent = Template(crop_template(frame, box))
+        self.trusted = self.first
+        """The recent template as it was before any review, which may find a rival in it."""
         self._first_slot: Memory | None = None
         self._frames = 0
         self._recent_age_s = 0.0
@@ -54,7 +56,9 @@ class Templates:
 
     def forget_memories(self) -> None:
         """Have everything encoded again, since an engine that failed may have left nonsense."""
-        self._first_slot = self.first.memory = self.long_term.memory = self.recent.memory = None
+        self._first_slot = None
+        for template in (self.first, self.long_term, self.recent, self.trusted):
+            template.memory = None
 
     def offer_long_term(self, frame: Picture, box: Box, match: Match, rules: Rules) -> None:
         """The PSH gate: keep this crop if it is the best so far in the current window of frames."""
@@ -77,6 +81,8 @@ class Templates:
         self._frames += 1
         if self._frames < rules.template_update_interval:
             return None
-        installed, self.long_term, self.recent = self._best_match, self._best, self._best
+        installed, self.long_term = self._best_match, self._best
+        if not rules.parts.recent_template:
+            self.recent = self.long_term
         self._frames, self._best, self._best_match = 0, self.first, None
         return installed

@@ -8,7 +8,7 @@ from parallel_tracker.box import Box
 from parallel_tracker.model.network import Candidate, Network
 from parallel_tracker.result import Result, State
 from parallel_tracker.tracking.blank import is_blank
-from parallel_tracker.tracking.identity import Identity, Match
+from parallel_tracker.tracking.identity import MAX_SETTLED_DOUBT, Identity, Match
 from parallel_tracker.tracking.lookout import Lookout
 from parallel_tracker.tracking.motion import Motion, NoMotion
 from parallel_tracker.tracking.rules import Rules
@@ -20,8 +20,6 @@ from parallel_tracker.tracking.templates import Template, Templates
 FIRST_DEVIATION = 0.1
 # A return within this many target sizes of where it should be is a near one.
 NEAR_SIZES = 2.5
-# A hidden target usually comes back where it went, so every third search looks there.
-SEARCHES_PER_RETURN = 3
 # The recent template is most like the target, unless it shows the cover that took it. So it
 # takes turns with the long-term one, for this many searches each.
 RECENT_SEARCHES, LONG_TERM_SEARCHES = 8, 4
@@ -43,7 +41,7 @@ class Track:
         self._thresholds = model.thresholds
         self._motion = (Motion if parts.motion else NoMotion)(box, scene.size, self.machine.clock)
         self._outline = scene.outline if parts.camera_motion else None
-        self._lookout = Lookout(scene, self._motion)
+        self._lookout = Lookout(scene, self._motion, self.machine.clock)
         self._is_blank = is_blank(scene.frame, box)
         if self._is_blank:
             self.machine.lose()
@@ -60,7 +58,7 @@ class Track:
         self._identity = Identity(
             model.calibration, self._seen[0].appearance if has_identity else None
         )
-        self._identity.note_others(self._seen[1:], box, math.inf)
+        self._identity.note_others(self._seen[1:], box)
 
     def begin_frame(self, scene: Scene, stamp: float | None) -> None:
         motion, shift = self._motion, None
@@ -68,7 +66,7 @@ class Track:
         if self._outline is not None:
             shift, self._outline = scene.shift_since(self._outline), scene.outline
         motion.advance(scene.size, shift)
-        self._identity.rivals.advance(motion.camera_shift, self.machine.clock.period)
+        self._identity.advance(motion.camera_shift, self.machine.clock.period)
         self._lookout.advance(scene)
         self._seen, self._is_expected = [], True
 
@@ -86,7 +84,7 @@ class Track:
         if match.confidence >= machine.needed:
             self._scout(scene, network, match)
         elif can_recover:
-            other = self._search(scene, network, self.templates.recent, skip_expected=True)
+            other = self._search(scene, network, self.templates.recent, is_lost=False)
             if other.confidence >= self._thresholds.second_look:
                 self._is_expected = False
                 return other
@@ -107,7 +105,10 @@ class Track:
             self._lookout.hold(match.box if match and machine.is_confirming else None)
             # A match that awaits confirmation says nothing about the box that is reported.
             match, confidence = (match, confidence) if self._is_expected else (None, 0.0)
-            motion.coast(match, self._thresholds.hint, is_lost=machine.state is State.LOST)
+            is_lost = machine.state is State.LOST
+            if match and confidence >= self._thresholds.hint:
+                self._identity.suspect(match)
+            motion.coast(match, self._thresholds.hint, is_lost)
             if match and not rules.parts.motion:
                 # In the paper every frame has a box, and the gate weighs them all.
                 self._renew_templates(scene, match, rules)
@@ -122,67 +123,64 @@ class Track:
             scene, network, motion.expected_box, self.templates.recent, motion.deviation
         )
         nearest, *others = self._seen
-        match = identity.judge(nearest, motion.doubt(nearest.box))
+        doubt = motion.doubt(nearest.box)
+        self.machine.has_leapt = doubt > MAX_SETTLED_DOUBT
+        match = identity.judge(nearest, doubt)
         if match.confidence < sure and others and identity.gallery:
             other = self._best_of(others)
             return other if other.confidence >= sure else match
         return match
 
     def _recover(self, scene: Scene, network: Network) -> Match:
-        """The best match for a lost target, from at most two looks."""
-        is_holding = self._lookout.held is not None
-        self._searches += not is_holding
+        self._searches += self._lookout.held is None
         is_recent = self._searches % (RECENT_SEARCHES + LONG_TERM_SEARCHES) < RECENT_SEARCHES
         second = self.templates.recent if is_recent else self.templates.long_term
-        returns, turn = divmod(self._searches, SEARCHES_PER_RETURN)
         self._is_expected = False
-        if turn == 1 and not is_holding:
-            place = self._motion.places[returns % 2]
+        return self._search(scene, network, second, is_lost=True)
+
+    def _search(self, scene: Scene, network: Network, second: Template, is_lost: bool) -> Match:
+        """The first match that earns a second look, or else the last."""
+        for place in self._lookout.places_to_search(scene, second.image, is_lost):
             match = self._best_of(self._look(scene, network, place, second))
             if match.confidence >= self._thresholds.second_look:
-                return match
-        return self._search(scene, network, second, skip_expected=False)
-
-    def _search(
-        self, scene: Scene, network: Network, second: Template, skip_expected: bool
-    ) -> Match:
-        unseen_s = self.machine.clock.unseen_s
-        place = self._lookout.place_to_search(scene, second.image, unseen_s, skip_expected)
-        return self._best_of(self._look(scene, network, place, second))
+                break
+        return match
 
     def _scout(self, scene: Scene, network: Network, match: Match) -> None:
         """Look away from the target now and then, to know its rivals before they are needed."""
-        recent, is_urgent = self.templates.recent, not self._identity.is_settled
-        if place := self._lookout.place_to_scout(scene, recent.image, match.box, is_urgent):
-            self._seen += self._look(scene, network, place, recent)
+        template, is_urgent = self.templates.trusted, not self._identity.is_settled
+        if place := self._lookout.place_to_scout(scene, template.image, match.box, is_urgent):
+            self._seen += self._look(scene, network, place, template)
 
     def _learn(self, scene: Scene, match: Match, rules: Rules) -> None:
         identity, thresholds = self._identity, self._thresholds
         identity.accept(match, self.machine.clock.period)
         challenger = None
-        if match.confidence >= thresholds.regain or not identity.is_settled:
-            challenger = identity.note_others(self._seen, match.box, thresholds.far_return)
+        if match.confidence >= thresholds.regain or identity.is_under_review:
+            challenger = identity.note_others(self._seen, match.box)
         was_challenged = self._lookout.held is not None and self._is_expected
         self._lookout.hold(challenger and challenger.box)
-        if challenger and was_challenged:
-            # Two frames in a row have shown that the return was to the wrong object.
+        if was_challenged and challenger and challenger.confidence >= thresholds.near_return:
+            # A look of its own has borne the challenger out, so the track is on the wrong object.
             identity.disown(match)
-            self.templates.recent = self.templates.first
+            self.templates.recent = self.templates.trusted
             self.machine.lose()
-        else:
-            self._renew_templates(scene, match, rules)
+            return
+        self._renew_templates(scene, match, rules)
+        if not identity.is_under_review:
+            self.templates.trusted = self.templates.recent
 
     def _renew_templates(self, scene: Scene, match: Match, rules: Rules) -> None:
         """The PSH gate's two settings govern all that is remembered of the target's looks."""
         if not rules.template_update_interval:
             return
         motion, templates, gallery = self._motion, self.templates, self._identity.gallery
-        period, threshold = self.machine.clock.period, rules.template_update_threshold
+        period = self.machine.clock.period
+        is_good = match.confidence >= self._thresholds.template and motion.is_steady
         if self._identity.is_settled:
             templates.offer_long_term(scene.frame, motion.box, match, rules)
-            if gallery and motion.is_steady and match.confidence > threshold:
+            if gallery and is_good:
                 gallery.offer_recent(match.appearance, period)
-        is_good = match.confidence >= self._thresholds.template and motion.is_steady
         if rules.parts.recent_template and is_good:
             templates.offer_recent(scene.frame, motion.steady_box)
         if (installed := templates.count_frame(period, rules)) and gallery:

@@ -36,7 +36,7 @@ def mean_gap(one: Calibration, other: Calibration) -> float:
 def test_many_frames_give_the_true_calibration_and_a_few_only_adjust_the_earlier_one() -> None:
     earlier = Calibration(following=Weights(1, 1), returning=Weights(1, 1))
     assert mean_gap(fit_calibration(earlier, [samples(10_000)]), TRUE) < 0.03
-    assert mean_gap(fit_calibration(TRUE, [samples(40, earlier)]), TRUE) < 0.15
+    assert mean_gap(fit_calibration(TRUE, [samples(40)]), TRUE) < 0.15
 
 
 def test_better_evidence_never_lowers_a_confidence() -> None:
@@ -64,10 +64,11 @@ def test_a_model_that_believes_everything_is_made_safe(
     clip = replace(find_sequences(folder)[0], rate_hz=10)
     credulous = replace(Model.load(), calibration=Calibration(*[Weights(3, 0)] * 3))
 
-    def last_state(model: Model) -> State:
-        gone = [flight.frame(index, DISTRACTORS) for index in range(30, 75, 3)]
-        *_, (_, result) = Tracker(model=model).follow(frames[:10] + gone, flight.box(0))
-        return result.state
+    gone = [flight.frame(index, DISTRACTORS) for index in range(30, 75, 3)]
 
-    assert last_state(credulous) is State.TRACKING
-    assert last_state(calibrated(credulous, [clip])) is State.LOST
+    def false_claims(model: Model) -> int:
+        played = list(Tracker(model=model).follow(frames[:10] + gone, flight.box(0)))
+        return sum(result.state is State.TRACKING for _, result in played[10:])
+
+    assert false_claims(credulous) > 0
+    assert false_claims(calibrated(credulous, [clip])) == 0

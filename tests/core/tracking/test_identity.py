@@ -26,7 +26,7 @@ def identity() -> Identity:
 
 def test_what_was_seen_beside_the_target_is_refused_later_and_the_target_is_not() -> None:
     unwarned, warned = identity(), identity()
-    warned.note_others([seen(BESIDE, *LOOKALIKE)], HERE, enough=0.7)
+    warned.note_others([seen(BESIDE, *LOOKALIKE)], HERE)
     assert unwarned.judge(seen(FAR, *LOOKALIKE)).confidence > 0.9
     assert warned.judge(seen(FAR, *LOOKALIKE)).confidence < 0.2
     assert warned.judge(seen(FAR, *TARGET)).confidence > 0.9
@@ -34,14 +34,14 @@ def test_what_was_seen_beside_the_target_is_refused_later_and_the_target_is_not(
 
 def test_a_part_of_the_target_is_no_rival() -> None:
     warned = identity()
-    warned.note_others([seen(Box(110, 100, 40, 20), *LOOKALIKE)], HERE, enough=0.7)
+    warned.note_others([seen(Box(110, 100, 40, 20), *LOOKALIKE)], HERE)
     assert warned.judge(seen(FAR, *LOOKALIKE)).confidence > 0.9
 
 
 def test_a_twin_is_told_apart_by_its_place_which_moves_with_the_camera() -> None:
     warned = identity()
-    warned.note_others([seen(BESIDE, *TARGET)], HERE, enough=0.7)
-    warned.rivals.advance(np.array([-100.0, 0.0]), 0.1)
+    warned.note_others([seen(BESIDE, 1, 0.05, 0)], HERE)
+    warned.advance(np.array([-100.0, 0.0]), 0.1)
     twin, target = (warned.judge(seen(box, *TARGET)) for box in (HERE, HERE.shifted(-100, 0)))
     assert twin.confidence < 0.5 < target.confidence
 
@@ -51,8 +51,8 @@ def test_a_wrong_return_is_challenged_by_the_target_and_then_refused() -> None:
     for _ in range(30):
         wrong = fooled.judge(seen(FAR, *LOOKALIKE), doubt=float(fooled.is_settled))
         fooled.accept(wrong, 0.1)
-    assert fooled.note_others([seen(HERE, 0, 0, 1)], FAR, enough=0.7) is None
-    assert fooled.note_others([seen(HERE, *TARGET)], FAR, enough=0.7).box == HERE
+    assert fooled.note_others([seen(HERE, 0, 0, 1)], FAR) is None
+    assert fooled.note_others([seen(HERE, *TARGET)], FAR).box == HERE
     fooled.disown(wrong)
     assert fooled.judge(seen(FAR, *LOOKALIKE)).confidence < 0.2
     assert fooled.judge(seen(HERE, *TARGET)).confidence > 0.9
@@ -75,3 +75,14 @@ def test_the_most_threatening_rival_outlasts_a_flood_of_harmless_ones() -> None:
         rivals.advance(np.zeros(2), 0.1)
         rivals.add(seen(HERE, *rng.normal(size=32)), rng.uniform(0, 0.5))
     assert rivals.likeness(threat._replace(box=FAR)) > 0.99
+
+
+def test_a_neighbour_that_carried_the_box_off_is_challenged_by_the_target() -> None:
+    fooled = identity()
+    fooled.note_others([seen(BESIDE, *LOOKALIKE)], HERE)
+    for share in np.linspace(0, 1, 10):
+        fooled.advance(np.zeros(2), 0.1)
+        drifted = fooled.judge(seen(BESIDE, 1, 0.5 * share, 0), doubt=0)
+        fooled.accept(drifted, 0.1)
+        fooled.gallery.offer_recent(drifted.appearance, 0.3)
+    assert fooled.note_others([seen(HERE, 1, -0.3, 0)], BESIDE).box == HERE

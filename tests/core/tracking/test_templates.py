@@ -18,7 +18,9 @@ def frame(number: int) -> np.ndarray:
 
 
 def gate_of(interval: int = 200, threshold: float = 0.5) -> Rules:
-    return Rules(template_update_interval=interval, template_update_threshold=threshold)
+    return Rules(
+        "no-recent-template", template_update_interval=interval, template_update_threshold=threshold
+    )
 
 
 def installed(scores: list[float], rules: Rules) -> list[int]:
@@ -78,3 +80,11 @@ def test_recent_looks_follow_the_clock(rate_hz: int) -> None:
 def test_impossible_gates_are_refused(values: tuple[int, float]) -> None:
     with pytest.raises(SettingError, match="template_update_"):
         gate_of(*values)
+
+
+def test_the_gate_does_not_put_an_older_crop_in_place_of_the_recent_one() -> None:
+    templates, rules = Templates(frame(0), BOX), Rules(template_update_interval=2)
+    templates.count_frame(1.0, rules)
+    templates.offer_recent(frame(7), BOX)
+    templates.count_frame(1.0, rules)
+    assert templates.recent.image[64, 64, 0] == 7

@@ -26,6 +26,8 @@ INSTALL_CUDA = (
     "pip install 'onnxruntime-gpu[cuda,cudnn]' && pip uninstall -y onnxruntime"
     " && pip install --force-reinstall --no-deps onnxruntime-gpu"
 )
+# On a CPU, this fused operator takes three times as long as the two that it replaces.
+_SLOWER = {CPU: ["SkipLayerNormFusion"], CUDA: []}
 # ONNX Runtime raises each error as well as logging it, and would log one on every frame.
 _FATAL_ONLY = 4
 
@@ -68,7 +70,9 @@ class OnnxRuntimeEngine:
         provider = PROVIDERS[self.name]
         # It prints its complaints to standard output, where a command's CSV may be going.
         with redirect_stdout(sys.stderr):
-            session = onnxruntime.InferenceSession(file, options, [provider])
+            session = onnxruntime.InferenceSession(
+                file, options, [provider], disabled_optimizers=_SLOWER[self.name]
+            )
         # By default it falls back to the CPU in silence, both at load and when a run fails.
         session.disable_fallback()
         if provider not in session.get_providers():

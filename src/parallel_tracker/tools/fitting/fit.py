@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from parallel_tracker.errors import SourceError
-from parallel_tracker.model.calibration import Calibration, Thresholds, Weights
+from parallel_tracker.model.calibration import Calibration, Evidence, Thresholds, Weights
 from parallel_tracker.model.folder import Model
 from parallel_tracker.model.network import Network
 from parallel_tracker.result import GOOD_BOX_IOU
@@ -20,16 +20,16 @@ from parallel_tracker.tools.fitting.samples import Sample, collect
 from parallel_tracker.tracker import Tracker
 from parallel_tracker.tracking.states import CONFIRMATIONS
 
-# The calibration that is being replaced counts for this many frames, so that a few short clips
-# adjust it and do not overturn it.
-EARLIER_FRAMES = 200
-# Keeps the weights finite where some evidence separates good from bad boxes perfectly.
-RIDGE = 0.01
+# Each weight is pulled towards its earlier value this strongly, so that it stays where a few
+# short clips say nothing about it.
+PULL = 0.2
 NEWTON_STEPS = 25
 # The share of searches in which a stranger may pass for the target.
 STRANGERS_LET_IN = 0.05
 # What the tracker meets depends on its calibration, so the second round starts from the first's.
 ROUNDS = 2
+
+Array = NDArray[np.float64]
 
 
 def calibrated(model: Model, sequences: list[Sequence]) -> Model:
@@ -63,16 +63,15 @@ def fit_calibration(earlier: Calibration, runs: list[list[Sample]]) -> Calibrati
     samples = [sample for run in runs for sample in run]
     terms = np.array([sample.evidence.terms for sample in samples])
     doubt = np.array([[sample.evidence.doubt] for sample in samples])
-    share = EARLIER_FRAMES / (EARLIER_FRAMES + len(samples))
-    is_good = (1 - share) * np.array([sample.overlap > GOOD_BOX_IOU for sample in samples])
+    is_good = np.array([sample.overlap > GOOD_BOX_IOU for sample in samples], float)
 
-    def fitted(columns: NDArray[np.float64], before: tuple[float, ...]) -> list[float]:
-        wanted = is_good + share * _sigmoid(columns @ before[: columns.shape[1]])
-        return _regress(columns, wanted).round(2).tolist()
+    def fitted(columns: Array, before: tuple[float, ...]) -> list[float]:
+        return _regress(columns, is_good, np.array(before[: columns.shape[1]])).round(2).tolist()
 
     both = fitted(np.c_[(1 - doubt) * terms, doubt * terms], earlier.following + earlier.returning)
     count = len(Weights._fields)
-    alone = fitted(terms[:, :2], earlier.score_alone)
+    scores = np.array([Evidence(sample.evidence.score).terms for sample in samples])
+    alone = fitted(scores, earlier.score_alone)
     return Calibration(Weights(*alone), Weights(*both[:count]), Weights(*both[count:]))
 
 
@@ -90,7 +89,7 @@ def stranger_peaks(calibration: Calibration, runs: list[list[Sample]]) -> list[f
     return peaks
 
 
-def _regress(columns: NDArray[np.float64], wanted: NDArray[np.float64]) -> NDArray[np.float64]:
+def _regress(columns: Array, wanted: Array, earlier: Array) -> Array:
     """Weights for one or two sets of terms, side by side. Only an offset may be negative.
 
     In a few clips, better evidence can go with worse boxes by chance. It must not lower a
@@ -100,21 +99,22 @@ def _regress(columns: NDArray[np.float64], wanted: NDArray[np.float64]) -> NDArr
     is_offset = np.arange(len(weights)) % len(Weights._fields) == 0
     is_used = np.ones(len(weights), bool)
     while True:
-        weights[is_used] = _newton(columns[:, is_used], wanted)
+        weights[is_used] = _newton(columns[:, is_used], wanted, earlier[is_used])
         worst = np.where(is_offset, 0, weights).argmin()
         if is_offset[worst] or weights[worst] >= 0:
             return weights
         weights[worst], is_used[worst] = 0, False
 
 
-def _newton(columns: NDArray[np.float64], wanted: NDArray[np.float64]) -> NDArray[np.float64]:
-    weights, ridge = np.zeros(columns.shape[1]), RIDGE * np.eye(columns.shape[1])
+def _newton(columns: Array, wanted: Array, earlier: Array) -> Array:
+    weights = np.zeros(len(earlier))
     for _ in range(NEWTON_STEPS):
         given = _sigmoid(columns @ weights)
-        curvature = (columns.T * given * (1 - given)) @ columns + ridge
-        weights += np.linalg.solve(curvature, columns.T @ (wanted - given) - ridge @ weights)
+        curvature = (columns.T * given * (1 - given)) @ columns + PULL * np.eye(len(weights))
+        slope = columns.T @ (wanted - given) + PULL * (earlier - weights)
+        weights += np.linalg.solve(curvature, slope)
     return weights
 
 
-def _sigmoid(log_odds: NDArray[np.float64]) -> NDArray[np.float64]:
+def _sigmoid(log_odds: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(log_odds / 2)

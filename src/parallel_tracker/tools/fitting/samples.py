@@ -9,8 +9,10 @@ from typing import NamedTuple
 from parallel_tracker.box import Box, visible_target
 from parallel_tracker.model.calibration import Evidence
 from parallel_tracker.model.network import Network
+from parallel_tracker.result import State
 from parallel_tracker.tools.evaluation.box_files import has_target
 from parallel_tracker.tools.evaluation.dataset import Sequence
+from parallel_tracker.tools.evaluation.trust import WRONG_BOX_IOU
 from parallel_tracker.tools.trials import staging
 from parallel_tracker.tools.trials.clips import (
     RATE_HZ,
@@ -19,6 +21,7 @@ from parallel_tracker.tools.trials.clips import (
     of_another_kind,
     other_scene,
 )
+from parallel_tracker.tools.trials.scoring import FORGIVEN_FRAMES
 from parallel_tracker.tracking.loop import step
 from parallel_tracker.tracking.rules import Rules
 from parallel_tracker.tracking.scene import Scene
@@ -44,7 +47,8 @@ def collect(network: Network, sequences: list[Sequence]) -> Iterator[list[Sample
         yield list(_run(network, Rules(), _as_it_is(sequence)))
         other = other_scene(of_another_kind(sequences, index))
         for clip in clips_of(sequence):
-            for shots in (staging.back(clip), staging.gone(clip), staging.elsewhere(clip, other)):
+            lost = staging.back(clip), staging.gone(clip), staging.elsewhere(clip, other)
+            for shots in (*lost, staging.reticle(clip)):
                 stamped = ((shot, n / RATE_HZ) for n, shot in enumerate(shots))
                 yield list(_run(network, NO_RETURN, islice(stamped, STAGED_FRAMES)))
 
@@ -56,7 +60,7 @@ def _as_it_is(sequence: Sequence) -> Iterator[tuple[Shot, float]]:
 
 
 def _run(network: Network, rules: Rules, shots: Iterable[tuple[Shot, float]]) -> Iterator[Sample]:
-    track = None
+    track, false_frames = None, 0
     for shot, stamp in shots:
         scene = Scene(shot.image)
         if track is None:
@@ -65,4 +69,10 @@ def _run(network: Network, rules: Rules, shots: Iterable[tuple[Shot, float]]) ->
         step([track], scene, stamp, network, rules)
         if match := track.match:
             truth = None if shot.is_covered else shot.box
-            yield Sample(match.evidence, match.box.overlap(truth) if truth else 0.0)
+            overlap = match.box.overlap(truth) if truth else 0.0
+            yield Sample(match.evidence, overlap)
+            is_false = track.result.state is State.TRACKING and overlap < WRONG_BOX_IOU
+            false_frames = false_frames + 1 if is_false else 0
+            if false_frames > FORGIVEN_FRAMES:
+                # The gallery now shows the wrong object, so later evidence would mislead the fit.
+                return
