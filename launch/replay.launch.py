@@ -18,10 +18,11 @@ from launch_ros.actions import Node
 from launch import Action, LaunchContext, LaunchDescription
 
 # Not the recorded topic's name, so that a replay never feeds a live camera's subscribers.
-REPLAY_TOPIC = "replay/image"
+REPLAY_TOPIC, REPLAY_POSE_TOPIC = "replay/image", "replay/pose"
 ARGUMENTS = {
     "image_topic": ("", "the bag's image topic, if it has several"),
     "camera_info_topic": ("", "the bag's calibration; default: camera_info beside the images"),
+    "pose_topic": ("", "the bag's poses or odometry, for the ground position; needs camera_mount"),
     "start": ("0", "seconds after the first image"),
     "end": ("inf", "seconds after the first image"),
     "speed": ("1", "times real time; 0 for no pauses"),
@@ -55,6 +56,7 @@ def nodes(context: LaunchContext) -> list[Action]:
         launch_arguments={
             "image_topic": REPLAY_TOPIC,
             "camera_info_topic": "",
+            "pose_topic": given["pose_topic"] and REPLAY_POSE_TOPIC,
             "respawn": "false",
             **timeouts,
         }.items(),
@@ -71,6 +73,7 @@ def nodes(context: LaunchContext) -> list[Action]:
                 f"--topic={given['image_topic']}",
                 *(f"--{name}={given[name]}" for name in ("start", "end", "speed")),
                 f"--info-topic={given['camera_info_topic']}",
+                f"--pose-topic={given['pose_topic']}",
                 f"--targets={targets}",
                 "--lockstep" if lockstep else "--wait-for-tracker",
             ],

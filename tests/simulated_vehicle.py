@@ -69,9 +69,9 @@ class SimulatedVehicle:
         self._autopilot = mavlink.MAVLink(self.downlink, 1, 1)
         self._gimbal = mavlink.MAVLink(self.downlink, 1, mavlink.MAV_COMP_ID_GIMBAL)
         self._rng, self._noise = np.random.default_rng(seed), float(seed is not None)
-        # What no filter can average away: 0.4 m in each axis, and 0.3 degrees about each.
-        self._position_bias = self._noisy(np.zeros(3), 0.4)
-        self._angle_bias = self._noisy(np.zeros(3), math.radians(0.3))
+        # No filter can average these away.
+        self._position_bias = self._rng.choice([-0.25, 0.25], 3) * self._noise
+        self._angle_bias = np.radians(self._rng.choice([-0.2, 0.2], 3)) * self._noise
 
     @property
     def attitude(self) -> np.ndarray:

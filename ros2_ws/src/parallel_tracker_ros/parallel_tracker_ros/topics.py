@@ -7,6 +7,7 @@ IMAGE = "image"
 CAMERA_INFO = "camera_info"
 # A detector's boxes, for a click to choose among.
 DETECTOR = "detections"
+POSE = "pose"
 COMPRESSED = "/compressed"
 DIAGNOSTICS = "/diagnostics"
 

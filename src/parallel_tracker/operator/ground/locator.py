@@ -17,7 +17,11 @@ from parallel_tracker.operator.ground.views import NO_BEARING, View, WaitingView
 
 # While a target slips behind something, its box shrinks and the box's middle falls behind. So a
 # box counts for half once a side differs by this share from its mean over the last SIZE_MEMORY_S.
-SIZE_CHANGE, SIZE_MEMORY_S = 0.1, 1.0
+SIZE_CHANGE, SIZE_MEMORY_S = 0.2, 1.0
+# The first box after a gap often shows only a part of the target, and must not become the mean.
+MAX_SIZE_SHARE = 0.1
+# Even a part of the target is within a metre or two of its middle, and beats an old prediction.
+MAX_DISTRUST = 10.0
 
 
 class Fix(NamedTuple):
@@ -92,9 +96,10 @@ class Locator:
     def _follow(self, time: float, spot: Spot, box: Box) -> GroundMotion:
         # Times the distance, the size stays the same as the vehicle closes in.
         size = np.log(np.maximum((box.width, box.height), 1.0) * spot.distance)
-        distrust = 1 + (np.abs(size - self._usual_size).max() / SIZE_CHANGE) ** 4
+        change = np.abs(size - self._usual_size).max()
+        distrust = min(1 + (change / SIZE_CHANGE) ** 4, MAX_DISTRUST)
         if self._motion is not None and self._motion.update(time, spot, distrust):
-            share = -math.expm1((self._followed_at - time) / SIZE_MEMORY_S)
+            share = min((time - self._followed_at) / SIZE_MEMORY_S, MAX_SIZE_SHARE)
             self._usual_size += (size - self._usual_size) * share
         else:
             self._motion, self._usual_size = GroundMotion(time, spot), size

@@ -3,7 +3,7 @@
 from parallel_tracker.operator.ground.settings import GROUND_SETTINGS
 from parallel_tracker.settings import Setting
 
-BRIDGE_SETTINGS = {
+MAVLINK_SETTINGS = {
     "connection": Setting("", "a pymavlink address, such as udpout:127.0.0.1:14550"),
     "system_id": Setting(1, "the vehicle's MAVLink system id", (1, 255)),
     # QGroundControl looks for cameras only among these.
@@ -20,5 +20,5 @@ BRIDGE_SETTINGS = {
     ),
     "signing_key_file": Setting("", "a file with the signing key or its passphrase"),
     "unsigned_telemetry": Setting(False, "with a key, accept an autopilot that does not sign"),
-    **GROUND_SETTINGS,
 }
+BRIDGE_SETTINGS = MAVLINK_SETTINGS | GROUND_SETTINGS

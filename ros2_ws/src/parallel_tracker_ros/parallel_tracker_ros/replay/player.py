@@ -23,6 +23,7 @@ from parallel_tracker_ros.messages import header_of, image_message, raw_message
 from parallel_tracker_ros.replay.polling import PollingNode
 from parallel_tracker_ros.replay.processes import START_TIMEOUT_S
 from parallel_tracker_ros.replay.recorded import TARGET_CHOICES, RecordedFlight
+from parallel_tracker_ros.replay.recorded_poses import RecordedPoses
 from parallel_tracker_ros.running import log_to_ros, ros_program
 from parallel_tracker_ros.transport import use_shipped_profile
 
@@ -45,11 +46,14 @@ INITIAL_TRACK_ID = 1
 class Player(PollingNode):
     """Publishes a recording's images, and repeats the requests that the tracker got in flight."""
 
-    def __init__(self, timeout_s: float, targets: str, info_topic: str) -> None:
+    def __init__(
+        self, timeout_s: float, targets: str, info_topic: str, pose_topic: str = ""
+    ) -> None:
         super().__init__("replay_player")
         log_to_ros(self)
         tracker = self.resolve_topic_name(topics.NODE_NAME)
         self.flight = RecordedFlight(tracker, targets, info_topic)
+        self._poses = RecordedPoses(self, pose_topic)
         self._timeout_s = timeout_s
         self._last_done: Header | None = None
         self._images = self.create_publisher(Image, topics.IMAGE, 5)
@@ -65,6 +69,11 @@ class Player(PollingNode):
         self._track_ids: dict[int, int] = {}
         """For each recorded track id, the one that its target has in this replay."""
 
+    def choose_topics(self, image_topic: str, types: dict[str, str]) -> set[str]:
+        """Those of a bag's topics that are replayed with its images."""
+        replayed = topics.sibling(self._images.topic_name, topics.POSE)
+        return self.flight.choose_topics(image_topic, types) | self._poses.choose(types, replayed)
+
     def wait_for_listener(self, tracker: bool) -> None:
         """Wait for the tracker node, or else for any subscriber."""
         listener = "the tracker" if tracker else "a subscriber"
@@ -72,12 +81,13 @@ class Player(PollingNode):
             lambda: self._images.get_subscription_count() and (not tracker or self._has_tracker()),
             f"{listener} to listen to {self._images.topic_name}",
         )
+        self._wait(self._poses.has_listener, "ground_publisher to listen to the poses")
 
     def play(self, records: Iterable[Record], speed: float, lockstep: bool) -> None:
         """`speed` is a multiple of real time, or 0 for no pauses."""
         played, due, previous_ns = 0, time.monotonic(), None
         for index, record in enumerate(records):
-            for event in self.flight.before(record):
+            for event in self.flight.before(self._poses.play(record)):
                 self._reenact(event)
             try:
                 message = _message(record)
@@ -165,11 +175,12 @@ def main() -> None:
     add("--delay", type=at_least(0.0), default=DEFAULT_DELAY_S, help="further seconds to wait")
     add("--targets", choices=TARGET_CHOICES, default="all", help="which of a bag's to reapply")
     add("--info-topic", default="", help="the bag's CameraInfo; default: beside its images")
+    add("--pose-topic", default="", help="the bag's poses, played as pose beside the images")
     arguments = parser.parse_args(remove_ros_args(sys.argv)[1:])
     use_shipped_profile()
     with ros_program(parser.prog):
-        player = Player(arguments.timeout, arguments.targets, arguments.info_topic)
-        records = open_source(arguments, player.flight.choose_topics)
+        player = Player(arguments.timeout, arguments.targets, arguments.info_topic, arguments.pose_topic)
+        records = open_source(arguments, player.choose_topics)
         # The initial box belongs to the first frame, so that one must be readable.
         first = next(records)
         first.decode()

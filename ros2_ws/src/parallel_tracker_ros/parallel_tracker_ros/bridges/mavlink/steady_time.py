@@ -11,8 +11,9 @@ SINCE_BOOT_S = 1e8
 
 
 class SteadyTime:
-    """The machine's steady clock, or the simulation's. A companion computer often sets its date
-    in flight, and that must not look like a stale pose or a silent link.
+    """The machine's steady clock, or the simulation's.
+
+    A companion computer often sets its date in flight, and that must not look like a stale pose.
     """
 
     def __init__(self, node: Node) -> None:

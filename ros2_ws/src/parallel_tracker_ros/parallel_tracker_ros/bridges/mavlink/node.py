@@ -8,16 +8,17 @@ from parallel_tracker.operator.ground.locator import Located
 from parallel_tracker.operator.ground.views import View
 from parallel_tracker.operator.mavlink.bridge import Bridge
 from parallel_tracker.operator.mavlink.link import Link
-from parallel_tracker.operator.mavlink.settings import BRIDGE_SETTINGS
+from parallel_tracker.operator.mavlink.settings import BRIDGE_SETTINGS, MAVLINK_SETTINGS
 from parallel_tracker_ros import topics
 from parallel_tracker_ros.bridges import health
-from parallel_tracker_ros.bridges.ground_output import GROUND, GroundOutput, xyz
-from parallel_tracker_ros.bridges.steady_time import SteadyTime
-from parallel_tracker_ros.bridges.tracker_services import TrackerServices
+from parallel_tracker_ros.bridges.ground.output import GROUND, GroundOutput, xyz
+from parallel_tracker_ros.bridges.mavlink.steady_time import SteadyTime
+from parallel_tracker_ros.bridges.mavlink.tracker_services import TrackerServices
 from parallel_tracker_ros.bridges.views import Views
 from parallel_tracker_ros.declaring import fixed_parameters
 from parallel_tracker_ros.messages import header_of
 from parallel_tracker_ros.running import every, log_to_ros
+from parallel_tracker_ros.stray_parameters import refuse_stray_parameters
 
 # The link is also read with every box, so this is the most that a command waits.
 POLL_S = 0.02
@@ -32,6 +33,7 @@ class MavlinkNode(Node):
         super().__init__(name)
         log_to_ros(self)
         settings = fixed_parameters(self, BRIDGE_SETTINGS)
+        refuse_stray_parameters(self, MAVLINK_SETTINGS)
         self._image_delay_s = settings["image_delay"]
         self._time, self._tracker = SteadyTime(self), TrackerServices(self)
         self._link = Link(settings["connection"], settings["system_id"], settings["component_id"])

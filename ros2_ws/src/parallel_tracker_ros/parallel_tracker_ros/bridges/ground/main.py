@@ -8,25 +8,28 @@ from parallel_tracker.operator.ground.poses import Mount, PoseHistory
 from parallel_tracker.operator.ground.settings import GROUND_SETTINGS
 from parallel_tracker.operator.ground.views import View
 from parallel_tracker_ros.bridges import health
-from parallel_tracker_ros.bridges.ground_output import GroundOutput
-from parallel_tracker_ros.bridges.pose_input import PoseInput
+from parallel_tracker_ros.bridges.ground.output import GroundOutput
+from parallel_tracker_ros.bridges.ground.pose_input import PoseInput
 from parallel_tracker_ros.bridges.views import Views
 from parallel_tracker_ros.declaring import fixed_parameters
 from parallel_tracker_ros.running import every, log_to_ros, ros_program, spin_until_stopped
+from parallel_tracker_ros.stray_parameters import refuse_stray_parameters
 
 NAME = "ground_publisher"
 MATCH_PERIOD_S = 0.1
 
 
 class GroundPublisher(Node):
-    """Poses and bearings in, /tracker/ground out. It has a process of its own, so that a pose
-    topic of hundreds of hertz takes no time from the tracker.
+    """Poses and bearings in, /tracker/ground out.
+
+    It has a process of its own, so that hundreds of poses a second take no time from the tracker.
     """
 
     def __init__(self) -> None:
         super().__init__(NAME)
         log_to_ros(self)
         settings = fixed_parameters(self, GROUND_SETTINGS)
+        refuse_stray_parameters(self, GROUND_SETTINGS)
         if not (topic := settings["pose_topic"]):
             raise SettingError("set pose_topic to a topic of poses or odometry")
         history = PoseHistory(f"pose on {topic}", Mount.parse(settings["camera_mount"]))

@@ -9,7 +9,7 @@ NAME = "mavlink_bridge"
 def main() -> None:
     with ros_program(NAME):
         with needs_extra("mavlink"):
-            from parallel_tracker_ros.bridges.mavlink_node import MavlinkNode
+            from parallel_tracker_ros.bridges.mavlink.node import MavlinkNode
         node = MavlinkNode(NAME)
         try:
             spin_until_stopped(node)

@@ -1,0 +1,1 @@
+"""/tracker/ground, and the program `ground_publisher`."""
