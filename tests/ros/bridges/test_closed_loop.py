@@ -60,7 +60,9 @@ class Simulation:
         self._link, self._station, self._images = link, station, Delay(IMAGE_DELAY_S)
         self._clock = station.create_publisher(Clock, "/clock", 10)
         self._camera = station.create_publisher(Image, "/image", 10)
-        station.create_publisher(CameraInfo, "/camera_info", LATCHED_QOS).publish(calibration(FOCAL))
+        station.create_publisher(CameraInfo, "/camera_info", LATCHED_QOS).publish(
+            calibration(FOCAL)
+        )
         self._steps = 0
         station.wait(lambda: self._clock.get_subscription_count() == 2)
         # The bridge speaks first, with a heartbeat for each simulated second.
@@ -103,7 +105,9 @@ class Simulation:
     def _show(self, frame: Frame) -> int:
         box = self._station.show(self._camera, as_message(frame))
         if box.state == TrackedBox.TRACKING:
-            self._station.wait(lambda: self.fixes and self.fixes[-1].header.stamp == box.header.stamp)
+            self._station.wait(
+                lambda: self.fixes and self.fixes[-1].header.stamp == box.header.stamp
+            )
         return box.state
 
     def _set_clock(self, stamp: int) -> None:
@@ -129,15 +133,22 @@ def errors_of(fix: Odometry, road: Road) -> tuple[float, ...]:
         seconds,
         math.hypot(*misses[0]),
         abs(math.hypot(moving.x, moving.y) - math.hypot(to_east, to_north)),
-        *(miss @ np.linalg.solve(each, miss) for miss, each in zip(misses, covariances, strict=True)),
+        *(
+            miss @ np.linalg.solve(each, miss)
+            for miss, each in zip(misses, covariances, strict=True)
+        ),
     )
 
 
-def test_one_click_keeps_the_car_centred_through_an_occlusion_and_places_it(station: Station) -> None:
+def test_one_click_keeps_the_car_centred_through_an_occlusion_and_places_it(
+    station: Station,
+) -> None:
     with (
         closing(GroundStation()) as link,
         tracker_node(use_sim_time=True),
-        program("mavlink_bridge", connection=link.address, point_gimbal=True, use_sim_time=True) as bridge,
+        program(
+            "mavlink_bridge", connection=link.address, point_gimbal=True, use_sim_time=True
+        ) as bridge,
     ):
         simulation = Simulation(station, link)
         simulation.run_until(CLICK_S)
@@ -164,8 +175,12 @@ def test_one_click_keeps_the_car_centred_through_an_occlusion_and_places_it(stat
     assert {each.state for each in settled if each.seconds > END_S - 3} == {TrackedBox.TRACKING}
     off_centre = max(np.abs(each.in_picture - 0.5).max() for each in settled)
 
-    assert {(fix.header.frame_id, fix.child_frame_id) for fix in simulation.fixes} == {("map", "target_1")}
-    seconds, place, speed, *distances = np.array([errors_of(fix, road) for fix in simulation.fixes]).T
+    assert {(fix.header.frame_id, fix.child_frame_id) for fix in simulation.fixes} == {
+        ("map", "target_1")
+    }
+    seconds, place, speed, *distances = np.array(
+        [errors_of(fix, road) for fix in simulation.fixes]
+    ).T
     print(
         f"at worst {off_centre:.3f} of the picture off centre, {place.max():.2f} m, "
         f"{speed[seconds >= SETTLED_S].max():.2f} m/s, and {np.max(distances, axis=1) ** 0.5} sigmas"

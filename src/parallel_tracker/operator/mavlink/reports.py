@@ -20,6 +20,8 @@ STREAM_STATUS = mavlink.MAVLINK_MSG_ID_VIDEO_STREAM_STATUS
 # Until a ground station asks for others. Together they take under 400 bytes a second.
 DEFAULT_PERIODS_S = {HEARTBEAT: 1.0, IMAGE_STATUS: 0.2, GEO_STATUS: 0.5}
 MIN_PERIOD_S = 0.02
+# QGroundControl shapes its video by the stream's size, and may ask before the first image has come.
+STREAM_STATUS_PERIOD_S = 2.0
 # Without a target, a status only has to clear a box that a lost message left on the screen.
 IDLE_PERIOD_S = 1.0
 # QGroundControl takes turns between MAV_CMD_REQUEST_MESSAGE and these older commands.
@@ -50,10 +52,11 @@ class Reports:
             mavlink.MAVLINK_MSG_ID_CAMERA_CAPTURE_STATUS: since_boot(identity.capture_status),
             mavlink.MAVLINK_MSG_ID_STORAGE_INFORMATION: since_boot(identity.storage),
         }
+        self._periods_s = dict(DEFAULT_PERIODS_S)
         if identity.has_stream:
+            self._periods_s[STREAM_STATUS] = STREAM_STATUS_PERIOD_S
             self._builders[STREAM_INFORMATION] = since_boot(identity.stream_information)
             self._builders[STREAM_STATUS] = since_boot(identity.stream_status)
-        self._periods_s: dict[float, float] = dict(DEFAULT_PERIODS_S)
         self._due_at: dict[float, float] = {}
         self._flags = IDLE
 

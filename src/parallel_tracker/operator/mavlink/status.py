@@ -55,7 +55,7 @@ class Status:
         if view is not None and view.result is not None and flags != ERROR:
             mode = mavlink.CAMERA_TRACKING_MODE_RECTANGLE
             data = mavlink.CAMERA_TRACKING_TARGET_DATA_IN_STATUS
-            width, height = view.frame_size
+            width, height = (max(side, 1) for side in view.frame_size)
             corners = view.result.box.scaled(1 / width, 1 / height).clipped(1, 1).corners
         return mavlink.MAVLink_camera_tracking_image_status_message(
             flags, mode, data, *[math.nan] * 3, *corners

@@ -62,6 +62,9 @@ def test_the_users_stream_is_announced(url: str, kind: int, uri: str, encoding: 
     rig.hear(command(mavlink.MAV_CMD_REQUEST_VIDEO_STREAM_INFORMATION))
     [stream] = rig.take("VIDEO_STREAM_INFORMATION")
     assert (stream.type, stream.uri, stream.encoding, stream.count) == (kind, uri, encoding, 1)
+    rig.run(0.1)
+    [status] = rig.take("VIDEO_STREAM_STATUS")
+    assert (stream.resolution_h, status.resolution_h) == (0, SIZE[0])
 
 
 @pytest.mark.parametrize(

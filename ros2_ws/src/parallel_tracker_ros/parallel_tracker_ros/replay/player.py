@@ -76,12 +76,12 @@ class Player(PollingNode):
 
     def wait_for_listener(self, tracker: bool) -> None:
         """Wait for the tracker node, or else for any subscriber."""
+        self._wait(self._poses.has_listener, "ground_publisher to listen to the poses")
         listener = "the tracker" if tracker else "a subscriber"
         self._wait(
             lambda: self._images.get_subscription_count() and (not tracker or self._has_tracker()),
             f"{listener} to listen to {self._images.topic_name}",
         )
-        self._wait(self._poses.has_listener, "ground_publisher to listen to the poses")
 
     def play(self, records: Iterable[Record], speed: float, lockstep: bool) -> None:
         """`speed` is a multiple of real time, or 0 for no pauses."""
@@ -179,7 +179,9 @@ def main() -> None:
     arguments = parser.parse_args(remove_ros_args(sys.argv)[1:])
     use_shipped_profile()
     with ros_program(parser.prog):
-        player = Player(arguments.timeout, arguments.targets, arguments.info_topic, arguments.pose_topic)
+        player = Player(
+            arguments.timeout, arguments.targets, arguments.info_topic, arguments.pose_topic
+        )
         records = open_source(arguments, player.choose_topics)
         # The initial box belongs to the first frame, so that one must be readable.
         first = next(records)
