@@ -28,8 +28,6 @@ class Evidence(NamedTuple):
     """Of its appearance to the target's gallery. None where there is no gallery."""
     margin: float = 0.0
     """That likeness, less its likeness to the nearest rival."""
-    usual: float = 0.0
-    """The likeness that the target's own new views have had: more for a car than for a bird."""
     doubt: float = 0.0
     """0 if it simply follows on from the last sighting, up to 1 if it could be anything."""
 
@@ -41,8 +39,7 @@ class Evidence(NamedTuple):
         if self.likeness is None:
             return 1.0, log_odds
         high, low = min(log_odds, MAX_SCORE_LOG_ODDS), min(log_odds, 0.0)
-        margin, above_usual = min(self.margin, MAX_MARGIN), self.likeness - self.usual
-        return 1.0, high, self.likeness, margin, above_usual, low
+        return 1.0, high, self.likeness, min(self.margin, MAX_MARGIN), low
 
 
 class Weights(NamedTuple):
@@ -52,7 +49,6 @@ class Weights(NamedTuple):
     score: float
     likeness: float = 0.0
     margin: float = 0.0
-    above_usual: float = 0.0
     low_score: float = 0.0
     """Added to `score` where PSH's is under a half, since its no says more than its yes."""
 
@@ -64,7 +60,7 @@ class Calibration(NamedTuple):
     """For PSH with no gallery. It learns on single crops, so in flight it is too sure."""
     following: Weights = Weights(-14.96, 0.33, 16.96)
     """For a doubt of 0."""
-    returning: Weights = Weights(-5.6, 0.73, 3.34, 12.69, 4.74)
+    returning: Weights = Weights(-10.0, 0.73, 8.0, 12.7)
     """For a doubt of 1. Between the two, the log-odds are interpolated."""
 
     def confidence(self, evidence: Evidence) -> float:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import deque
 
 import numpy as np
@@ -17,8 +16,6 @@ RECENT_VIEWS = 32
 LONG_TERM_VIEWS = 16
 # Likeness is the mean over this many of the nearest views, so one bad view lets no stranger in.
 NEAREST_VIEWS = 3
-# The usual likeness is a running mean with this time constant.
-USUAL_SMOOTHING_S = 1.0
 
 
 class Gallery:
@@ -30,8 +27,6 @@ class Gallery:
         self._recent: deque[Appearance] = deque(maxlen=RECENT_VIEWS)
         self._recent_age_s = RECENT_INTERVAL_S
         self._views = first[None]
-        self.usual_likeness: float | None = None
-        """That of the target's own new views, once there has been one."""
 
     def likeness(self, appearance: Appearance) -> float:
         """From -1 to 1."""
@@ -44,9 +39,6 @@ class Gallery:
 
     def offer_recent(self, appearance: Appearance, period: float) -> None:
         """Keep this view, which came `period` seconds after the last, if one is due."""
-        likeness = self.likeness(appearance)
-        usual = likeness if self.usual_likeness is None else self.usual_likeness
-        self.usual_likeness = likeness + (usual - likeness) * math.exp(-period / USUAL_SMOOTHING_S)
         self._recent_age_s += period
         if self._recent_age_s >= RECENT_INTERVAL_S - 1e-3:
             self._recent.append(appearance)

@@ -49,9 +49,9 @@ class _Knowledge(NamedTuple):
     rivals: Rivals
 
     def evidence(self, candidate: Candidate, doubt: float) -> Evidence:
-        likeness, usual = self.gallery.likeness(candidate.appearance), self.gallery.usual_likeness
+        likeness = self.gallery.likeness(candidate.appearance)
         margin = likeness - self.rivals.likeness(candidate)
-        return Evidence(candidate.score, likeness, margin, usual or likeness, doubt)
+        return Evidence(candidate.score, likeness, margin, doubt)
 
 
 @dataclass
@@ -111,7 +111,7 @@ class Identity:
 
     def accept(self, match: Match, period: float) -> None:
         """Take a match as this frame's sighting."""
-        _, likeness, margin, _, doubt = match.evidence
+        _, likeness, margin, doubt = match.evidence
         if self._known is None or likeness is None:
             return
         self._doubt = max(doubt - period / PROBATION_S, 0.0)
@@ -145,6 +145,11 @@ class Identity:
             if self.is_settled:
                 rivals.add(other, gallery.likeness(other.appearance))
         return max(challengers, key=lambda match: match.confidence, default=None)
+
+    def note_stranger(self, match: Match) -> None:
+        """Remember as a rival something that cannot be the unseen target."""
+        if self._known:
+            self._known.rivals.add(_candidate(match), match.evidence.likeness or 0.0)
 
     def disown(self, wrong: Match) -> None:
         """Forget all that was learnt during the review, and remember its object as a rival."""

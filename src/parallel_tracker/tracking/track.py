@@ -88,6 +88,9 @@ class Track:
             if other.confidence >= self._thresholds.second_look:
                 self._is_expected = False
                 return other
+            if self._motion.distance_to(other.box) > NEAR_SIZES:
+                # It is a poor match, in a place that the target has had no time to reach.
+                self._identity.note_stranger(other)
         return match
 
     def settle(self, scene: Scene, match: Match | None, rules: Rules) -> Result:

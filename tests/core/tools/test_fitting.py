@@ -18,14 +18,14 @@ from parallel_tracker.tools.fitting.samples import Sample
 from parallel_tracker.tools.generated.flight import DISTRACTORS, GeneratedFlight
 from tests.recordings import write_recording
 
-TRUE = Calibration(following=Weights(-2, 0.5, 4, 0, 2), returning=Weights(-5, 0.3, 5, 8, 0))
+TRUE = Calibration(following=Weights(-2, 0.5, 4, 0, 0.3), returning=Weights(-5, 0.3, 5, 8, 0))
 
 
 def samples(count: int, truth: Calibration = TRUE) -> list[Sample]:
     """Random evidence, whose boxes are good as often as `truth` says."""
     rng = np.random.default_rng(0)
-    rows = rng.uniform((0, 0, -0.4, 0.5, -1), (1, 1, 0.3, 1, 2), (count, 5))
-    every = [Evidence(*row[:4], doubt=min(max(row[4], 0), 1)) for row in rows.tolist()]
+    rows = rng.uniform((0, 0, -0.4, -1), (1, 1, 0.3, 2), (count, 4))
+    every = [Evidence(*row[:3], doubt=min(max(row[3], 0), 1)) for row in rows.tolist()]
     return [Sample(each, float(rng.random() < truth.confidence(each))) for each in every]
 
 
