@@ -17,7 +17,7 @@ from parallel_tracker.model.crops import CELL_SIZE, TEMPLATE_SIZE
 from parallel_tracker.model.graphs import CORNER, DENSE, FIRST, PRIOR, SEARCH, SECOND
 from parallel_tracker_training.network.model import ParallelTracker
 
-# The first with LayerNormalization in torch's exporter, and within TensorRT 10.3's range.
+# This is the first opset in which torch exports LayerNormalization, and TensorRT 10.3 reads it.
 OPSET = 18
 # Smaller constants, such as shapes, stay in their graph, where shape inference can read them.
 MIN_SHARED_BYTES = 1024

@@ -89,7 +89,7 @@ class Parity:
             float(overlaps(*boxes).mean()),
         )
         limit = LIMITS[precision]
-        # Written so that NaN fails.
+        # The comparisons are this way round so that a NaN fails them.
         is_close = all(map(operator.le, worst[:3], limit[:3]))
         if not (is_close and worst.mean_iou >= limit.mean_iou):
             raise ModelError(

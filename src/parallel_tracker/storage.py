@@ -18,7 +18,7 @@ def staged(folder: Path) -> Iterator[Path]:
     """The path of a folder to create. Its files move into `folder` unless the block raises."""
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder) as parent:
-        # The same name, because a bag names its files after its folder.
+        # The draft has the same name as the folder, because a bag names its files after that.
         draft = Path(parent, folder.resolve().name)
         yield draft
         for file in list(draft.iterdir()):

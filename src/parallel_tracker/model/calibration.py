@@ -11,11 +11,11 @@ from dataclasses import astuple, dataclass
 from operator import mul
 from typing import NamedTuple
 
-# A margin over the rivals beyond this says no more, and one this large stands for no rivals.
+# A larger margin over the rivals than this counts as this, since it only means that none is close.
 MAX_MARGIN = 0.3
 # PSH's score is held this far from 0 and 1, where FP16 has nothing left to resolve.
 LEAST_SCORE = 1e-4
-# Beside a gallery, log-odds above this count as this: PSH is just as sure of a lookalike.
+# Where there is a gallery, PSH's log-odds are capped here, since it is as sure of a lookalike.
 MAX_SCORE_LOG_ODDS = 4.0
 
 

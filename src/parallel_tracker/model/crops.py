@@ -18,11 +18,11 @@ from parallel_tracker.camera.frames import Image, Picture
 TEMPLATE_SIZE = 128
 TEMPLATE_CONTEXT = 2.0
 TARGET_PX = TEMPLATE_SIZE / TEMPLATE_CONTEXT
-# The paper's search region, and its middle quarter.
+# The larger search region is the paper's. The smaller is its middle quarter, and suits a CPU.
 SEARCH_SIZES = (160, 320)
 # The network has one token per cell of a crop.
 CELL_SIZE = 16
-# Near ImageNet's mean, so the area outside the frame is about zero once normalised.
+# This grey fills what is outside the frame. It is near ImageNet's mean, so it normalises to zero.
 PADDING = 114
 
 
@@ -120,7 +120,7 @@ def _low_pass(source: Image, step: float) -> tuple[Image, int]:
     Halving and a three-tap blur are vectorised in OpenCV; an arbitrary area resize is not.
     """
     reduction = 1
-    # Of a huge region a sample will do: a bilinear resize reads only 2x2 of each block.
+    # A huge region is only sampled, by a bilinear resize that reads 2x2 pixels of each block.
     while step >= 4 * reduction and 2 * reduction < min(source.shape[:2]):
         reduction *= 2
     if reduction > 2:

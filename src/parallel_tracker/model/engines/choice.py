@@ -15,7 +15,7 @@ from parallel_tracker.model.engines.tensorrt.cache import NotBuiltError
 from parallel_tracker.model.folder import Model
 
 AUTO = "auto"
-# Fastest first.
+# The engines are tried in this order, which is fastest first.
 GPU_ENGINES = (TENSORRT, CUDA)
 ENGINES = (*GPU_ENGINES, CPU)
 CHOICES = f"{', '.join((AUTO, *ENGINES))} or a TensorRT engine file"

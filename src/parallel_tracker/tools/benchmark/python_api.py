@@ -17,7 +17,8 @@ from parallel_tracker.tools.evaluation.peers import Peer
 from parallel_tracker.tracker import Tracker
 from parallel_tracker.tracking.clock import DEFAULT_PERIOD_S
 
-# Turns this short share the machine's changing load. Much shorter ones would time cold caches.
+# The trackers take turns of this many frames, so that each meets the same load on the machine.
+# With much shorter turns, each would start with cold caches.
 TURN_FRAMES = 16
 # A slow tracker stops early, after about this long for each frame that was asked for.
 BUDGET_PER_FRAME_S = 0.02
@@ -83,7 +84,7 @@ def measure(
     ours = _Run(scene, tracker.update, timed.spent)
     ours.lead_in(scene.lead_in_frames(1 / DEFAULT_PERIOD_S))
     theirs = {}
-    # None of them searches for a target that it has lost.
+    # No peer searches for a target that it has lost.
     for name, make in peers.items() if scene.case.state == "tracking" else ():
         peer = make()
         peer.init(scene.images[0], scene.box)

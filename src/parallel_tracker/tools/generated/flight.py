@@ -20,6 +20,8 @@ BRIDGE_X = 1750
 
 
 class Car(NamedTuple):
+    """A car that drives along the road at a steady speed."""
+
     paint: scenery.Colour
     start_x: float
     speed: float
