@@ -9,9 +9,11 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
+from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 from parallel_tracker_msgs.msg import TrackedBox
 from pymavlink.dialects.v20 import common as mavlink
+from pymavlink.quaternion import QuaternionBase
 from rcl_interfaces.srv import GetParameters
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
@@ -150,6 +152,7 @@ def test_one_click_keeps_the_car_centred_through_an_occlusion_and_places_it(
             "mavlink_bridge", connection=link.address, point_gimbal=True, use_sim_time=True
         ) as bridge,
     ):
+        camera_poses = station.listen(PoseStamped, "/tracker/camera_pose")
         simulation = Simulation(station, link)
         simulation.run_until(CLICK_S)
         assert np.abs(simulation.moments[-1].in_picture - 0.5).max() > 0.2
@@ -168,6 +171,12 @@ def test_one_click_keeps_the_car_centred_through_an_occlusion_and_places_it(
     commands = {each.command for each in vehicle.heard if each.get_type() == "COMMAND_LONG"}
     assert commands == {mavlink.MAV_CMD_DO_GIMBAL_MANAGER_CONFIGURE}
 
+    # A replay of the recorded camera pose would find the car straight ahead of it.
+    at, turn = camera_poses[-1].pose.position, camera_poses[-1].pose.orientation
+    ahead = QuaternionBase([turn.w, turn.x, turn.y, turn.z]).dcm[:, 0]
+    east, north, _ = (at.x, at.y, at.z) - ahead * at.z / ahead[2]
+    assert math.dist((north, east), road.target_at(END_S - IMAGE_DELAY_S)[:2]) < 5
+
     settled = [each for each in simulation.moments if each.seconds >= SETTLED_S]
     hidden = [each.state for each in settled if road.is_target_hidden(each.seconds)]
     assert len(hidden) >= 10
@@ -183,7 +192,8 @@ def test_one_click_keeps_the_car_centred_through_an_occlusion_and_places_it(
     ).T
     print(
         f"at worst {off_centre:.3f} of the picture off centre, {place.max():.2f} m, "
-        f"{speed[seconds >= SETTLED_S].max():.2f} m/s, and {np.max(distances, axis=1) ** 0.5} sigmas"
+        f"{speed[seconds >= SETTLED_S].max():.2f} m/s, and "
+        f"{np.max(distances, axis=1) ** 0.5} sigmas"
     )
     assert off_centre < 0.1
     assert place.max() < 2

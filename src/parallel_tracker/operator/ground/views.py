@@ -58,12 +58,19 @@ class WaitingViews(Generic[Known]):
             try:
                 known = self._camera_at(self._views[0].time)
             except NoPoseError as error:
-                waited_s = self._views[-1].time - self._views[0].time
-                if not error.behind_s or error.behind_s + waited_s > MAX_GAP_S:
-                    self.problem = str(error)
                 if error.behind_s:
+                    self._note_if_stale()
                     return
+                self.problem = str(error)
                 self._views.popleft()
             else:
                 self.problem = ""
                 yield self._views.popleft(), known
+
+    def _note_if_stale(self) -> None:
+        """A short wait is no problem. How long it is shows against the newest image."""
+        try:
+            self._camera_at(self._views[-1].time)
+        except NoPoseError as error:
+            if error.behind_s > MAX_GAP_S:
+                self.problem = str(error)

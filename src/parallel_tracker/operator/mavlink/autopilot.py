@@ -10,8 +10,8 @@ from pymavlink.dialects.v20 import common as mavlink
 from parallel_tracker.operator.mavlink.link import SILENT_S
 from parallel_tracker.operator.mavlink.telemetry import POSE_IDS
 
-# An autopilot forgets its streams when it restarts, and a request may be lost. They are repeated
-# one at a time, since PX4 drops a request that comes while it is serving another.
+# An autopilot forgets its streams when it restarts, and a request may be lost. So the requests
+# are repeated, one each period.
 REQUEST_PERIOD_S = 1.0
 
 

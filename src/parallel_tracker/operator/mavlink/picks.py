@@ -21,7 +21,7 @@ TRACKING_COMMANDS = (POINT, RECTANGLE, STOP)
 # A sender that missed its acknowledgement repeats the command within this time. Not all of them
 # mark a repeat as one, but no person hits the same spot twice to the last bit.
 REPEAT_S = 10.0
-# Ground stations give up on a command after about a second without a word.
+# A ground station gives up on a command that it hears nothing of, some within two seconds.
 PROGRESS_PERIOD_S = 0.8
 GIVE_UP_S = 5.0
 

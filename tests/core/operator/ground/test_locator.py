@@ -89,6 +89,14 @@ def test_where_there_is_no_fix_there_is_a_reason(
     assert words in flight.locator.problem
 
 
+def test_poses_that_stop_are_called_stale_by_their_whole_age() -> None:
+    flight = Flight()
+    flight.poses.add(1, (0, 0, 40), LEVEL)
+    for time in (1.1, 1.4, 1.8):
+        assert not flight.see(time)
+    assert "the newest is 0.8 s older" in flight.locator.problem
+
+
 def test_a_prediction_and_a_stamp_that_stands_still_give_nothing() -> None:
     flight = Flight()
     flight.poses.add(1, (0, 0, 40), LEVEL)

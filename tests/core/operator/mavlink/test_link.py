@@ -4,7 +4,7 @@ import socket
 import time
 import tty
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -115,6 +115,28 @@ def test_tcp_waits_for_its_server_and_comes_back_after_it_drops(
                 while peers:
                     peers.pop().close()
     assert not capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("scheme", "kind"), [("udpin", socket.SOCK_DGRAM), ("tcpin", socket.SOCK_STREAM)]
+)
+def test_a_link_that_listens_answers_its_caller(scheme: str, kind: int) -> None:
+    port = free_port(kind)
+    with closing(Link(f"{scheme}:127.0.0.1:{port}", *CAMERA)) as link:
+
+        def exchange() -> bytes:
+            with socket.socket(type=kind) as caller, suppress(OSError):
+                link.receive(0)
+                caller.settimeout(0.1)
+                caller.connect(("127.0.0.1", port))
+                caller.send(PACKET)
+                if link.receive(0):
+                    link.write(b"answer")
+                    return caller.recv(100)
+            link.write(b"to a caller that has gone")
+            return b""
+
+        assert until(exchange) == b"answer"
 
 
 def test_a_serial_port_may_be_unplugged_and_never_blocks(tmp_path: Path) -> None:
