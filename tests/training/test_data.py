@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -13,7 +14,14 @@ from parallel_tracker_training.data.figures import Figure, read_figures
 from parallel_tracker_training.data.overlays import Overlay
 from parallel_tracker_training.data.paint import UNPAINTED
 from parallel_tracker_training.data.paste import Shadow
-from parallel_tracker_training.data.subjects import Actor, Beside, Photographed, Shot, Staged
+from parallel_tracker_training.data.subjects import (
+    Actor,
+    Beside,
+    Photographed,
+    Shot,
+    Staged,
+    lookalike_offset,
+)
 from parallel_tracker_training.trainer import SAMPLES
 from tests.training.samples import draw_batch
 
@@ -118,3 +126,14 @@ def test_every_overlay_shows_and_is_the_same_in_every_frame() -> None:
         overlay.burn(second, (128, 128))
         assert (first != 128).any()
         assert np.array_equal(first, second)
+
+
+def test_a_lookalike_hides_part_of_the_target_but_never_most() -> None:
+    rng, staged, shown = np.random.default_rng(0), SUBJECTS[1], []
+    black = Figure(np.zeros((1, 2)), lambda _: CUTOUT * np.uint8([0, 0, 0, 1]))
+    for _ in range(60):
+        lookalike = staged.target._replace(figure=black, offset=lookalike_offset(rng))
+        scene = replace(staged, lookalikes=[lookalike])
+        canvas, box = scene.draw(rng, Shot(256, (128, 128), 64))
+        shown.append((canvas[..., 0] > 127).sum() / (np.pi / 4 * box.scale**2))
+    assert 0.3 < min(shown) < 0.7

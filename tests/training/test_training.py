@@ -16,6 +16,7 @@ from parallel_tracker_training.checkpoint import SHIPPED_CHECKPOINT, Checkpoint
 from parallel_tracker_training.data.aerial_samples import aerial_samples
 from parallel_tracker_training.data.batches import Batch
 from parallel_tracker_training.data.catalogue import Catalogue
+from parallel_tracker_training.identity import identity_loss
 from parallel_tracker_training.losses import localisation_loss
 from parallel_tracker_training.network.model import ParallelTracker
 from parallel_tracker_training.network.presets import ONBOARD, PAPER
@@ -80,8 +81,22 @@ def test_an_untrained_network_learns_both_stages(data: Path) -> None:
     batch = Batch.of([next(aerial_samples(catalogue, rng, 128, absent)) for absent in (0, 0, 1, 1)])
     log = [trainer.train_step(batch) for _ in range(recipe.steps)]
     assert log[29]["iou"] > max(0.7, log[0]["iou"] + 0.2)
-    assert log[29]["identity"] > max(0.8, log[0]["identity"])
     assert log[-1]["accuracy"] == 1
+
+
+def test_the_identity_loss_teaches_an_untrained_head_to_tell_targets_apart(data: Path) -> None:
+    torch.manual_seed(0)
+    network, batch = ParallelTracker(ONBOARD), draw_batch(data, 24, 128)
+    with torch.no_grad():
+        crops = network.patches(batch.templates), network.patches(batch.searches)
+    optimiser, log = torch.optim.Adam(network.appearance_head.parameters(), 3e-3), []
+    for _ in range(40):
+        log.append(identity_loss(network, *crops, batch.boxes[:, None], batch))
+        optimiser.zero_grad()
+        log[-1]["loss"].backward()
+        optimiser.step()
+    assert log[-1]["loss"] < log[0]["loss"] / 2
+    assert log[-1]["identity"] > log[0]["identity"] + 0.1
 
 
 @pytest.mark.slow

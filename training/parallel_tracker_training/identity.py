@@ -11,7 +11,7 @@ from parallel_tracker_training.overlaps import area, overlap, shared_area
 
 TEMPERATURE = 0.1
 # A stranger must be this much less alike, in cosine, before its loss fades.
-MARGIN = 0.1
+MARGIN = 0.2
 # A box shows the target above this IoU. It shows something else if it covers less than
 # STRANGER_SHARE of the smaller of itself and the target's box.
 TARGET_IOU = 0.55

@@ -19,7 +19,7 @@ CORNER_WEIGHT_BESIDE_DENSE = 0.15
 # More accuracy is lost to loose boxes than to wrong cells, so the box outweighs the cell.
 SIZING_WEIGHT = 3.5
 # The appearance head shares the trunk, which must go on serving localisation first.
-IDENTITY_WEIGHT = 0.3
+IDENTITY_WEIGHT = 0.4
 # The centre map's deviation as a share of the box's side, and at least half a cell.
 CENTRE_SPREAD = 0.14
 MIN_CENTRE_SPREAD_PX = 8.0

@@ -37,7 +37,7 @@ from parallel_tracker_training.data.subjects import (
 # those of figures with many views also show objects that turn.
 CLIP_SHARE, STILL_SHARE, STAGED_SHARE, TURNING_SHARE = 0.32, 0.17, 0.19, 0.32
 # How often a lookalike is the target itself in another colour.
-TWIN_SHARE = 0.4
+TWIN_SHARE = 0.45
 # How often a figure with many views is repainted, so that a few of them stand for many.
 REPAINTED_SHARE = 0.2
 # Smaller objects are a smudge, and larger ones leave no surroundings in their photo.
@@ -48,7 +48,10 @@ MIN_BACKGROUND_PX = 240
 MAX_ASPECT = 6.0
 # Cutouts this close in the order of aspect ratio have much the same outline.
 LOOKALIKE_REACH = 150
-MOST_LOOKALIKES = 3
+# How often a staged target has each number of lookalikes.
+LOOKALIKE_SHARES = {0: 0.15, 1: 0.35, 2: 0.3, 3: 0.2}
+# The lookalikes of a figure with many views are the nearest in colour of this many.
+LOOKALIKE_CANDIDATES = 8
 # In multiples of the larger one's scale: a search region about one object then shows no other.
 APART = 3.0
 # A photographed impostor is the nearest in outline of this many subjects.
@@ -59,7 +62,7 @@ AGILITY_SHARES = {1.0: 0.55, 1.8: 0.33, 2.6: 0.12}
 CAMOUFLAGE_SHARE = 0.4
 # Few cutouts are as thin as a bird or a bicycle, so some targets are the thinnest of several.
 SLENDER_SHARE, SLENDER_CANDIDATES = 0.25, 6
-SHADOW_SHARE = 0.5
+SHADOW_SHARE = 0.65
 
 
 class Catalogue:
@@ -152,13 +155,15 @@ class Catalogue:
             index = int(len(self._cutouts) * rng.random() ** 2)
         start, stop = max(index - LOOKALIKE_REACH, 0), index + LOOKALIKE_REACH
         alike = self._cutouts[start:index] + self._cutouts[index + 1 : stop]
-        others = [figure_of_still(pick(rng, alike)) for _ in alike[:MOST_LOOKALIKES]]
+        others = [figure_of_still(pick(rng, alike)) for _ in alike[: max(LOOKALIKE_SHARES)]]
         return self._stage(rng, figure_of_still(self._cutouts[index]), others, origin=index)
 
     def _turning(self, rng: Generator) -> Staged:
         figures = pick(rng, self._figure_sets, [len(each) ** 0.5 for each in self._figure_sets])
-        index, *others = rng.permutation(len(figures))[: 1 + MOST_LOOKALIKES].tolist()
-        return self._stage(rng, figures[index], [figures[each] for each in others], -1 - index)
+        index, *others = rng.permutation(len(figures))[: 1 + LOOKALIKE_CANDIDATES].tolist()
+        figure, alike = figures[index], [figures[each] for each in others]
+        alike.sort(key=lambda each: float(np.abs(each.colours - figure.colours).sum()))
+        return self._stage(rng, figure, alike, origin=-1 - index)
 
     def _stage(self, rng: Generator, figure: Figure, alike: list[Figure], origin: int) -> Staged:
         """`figure` on a background, with up to three twins or figures from `alike`."""
@@ -180,7 +185,7 @@ class Catalogue:
             return actor
 
         target, lookalikes = cast(figure), []
-        for index in range(rng.integers(MOST_LOOKALIKES + 1)):
+        for index in range(pick_by_share(rng, LOOKALIKE_SHARES)):
             if index >= len(alike) or rng.random() < TWIN_SHARE:
                 actor = target.repainted(rng)
             else:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 import cv2
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from parallel_tracker.camera.frames import Image
 from parallel_tracker.errors import SourceError
+from parallel_tracker_training.data.paint import colours_of
 from parallel_tracker_training.data.stills import CACHED_CUTOUTS, StillObject, load_cutout
 
 VIEW_NAME = re.compile(r"(-?\d+)_(\d+)(_\w+)?")
@@ -28,6 +29,10 @@ class Figure:
     """[views, 2]: the camera's elevation and azimuth in degrees."""
     cutout: Callable[[int], Image]
     """A view as BGRA."""
+
+    @cached_property
+    def colours(self) -> NDArray[np.float64]:
+        return colours_of(self.cutout(0))
 
     def view_near(self, rng: Generator, direction: NDArray[np.float64], amount: float) -> int:
         """A view at about `direction`: within a few degrees for an `amount` of 0, any for 1."""

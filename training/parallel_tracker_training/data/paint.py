@@ -12,6 +12,9 @@ from parallel_tracker.camera.frames import Image
 # A twin's mean colour differs by this much in some channel, which changes of light seldom reach.
 TWIN_DIFFERENCE = 50
 GREY_TWIN_SHARE = 0.45
+# Other twins differ only by a tint of this many levels, which white balance seldom reaches.
+TINTED_TWIN_SHARE = 0.45
+TINT_LEVELS = (16, 45)
 # Taller than this, an object is painted above and below apart, like clothes.
 UPRIGHT_ASPECT = 1.4
 
@@ -41,7 +44,7 @@ UNPAINTED = Paint(np.eye(3, 4), np.eye(3, 4))
 
 
 def twin_paint(rng: Generator, cutout: Image, in_halves: bool) -> Paint:
-    """A clearly different colour or lightness for all of a cutout, or for one half of a person."""
+    """A different colour or lightness for all of a cutout, or for one half of a person."""
     height, width = cutout.shape[:2]
     if not in_halves or height < UPRIGHT_ASPECT * width:
         return Paint(*[_recolouring(rng, _mean_colour(cutout))] * 2)
@@ -59,7 +62,15 @@ def camouflage(cutout: Image, surroundings: Image, strength: float) -> Paint:
     return Paint(*[np.c_[gain * np.eye(3), wanted - gain * own]] * 2)
 
 
+def colours_of(cutout: Image) -> NDArray[np.float64]:
+    """The mean colours of the upper and the lower half."""
+    return np.concatenate([_mean_colour(half) for half in np.array_split(cutout, 2)])
+
+
 def _recolouring(rng: Generator, own: NDArray[np.float64]) -> NDArray[np.float64]:
+    if rng.random() < TINTED_TWIN_SHARE:
+        hue = np.cos(rng.uniform(0, 2 * np.pi) + 2 * np.pi / 3 * np.arange(3))
+        return np.c_[np.eye(3), rng.uniform(*TINT_LEVELS) * hue + rng.normal(0, 10)]
     wanted = own
     while np.abs(wanted - own).max() < TWIN_DIFFERENCE:
         tint = 0 if rng.random() < GREY_TWIN_SHARE else rng.normal(0, 45, 3)

@@ -27,6 +27,11 @@ CLIP_REACH = 200
 # Seen from above, a target can face any way. A quarter turn keeps its box exact.
 QUARTER_TURN_SHARE = 0.08
 QUARTER_TURN = np.array([[0.0, -1.0], [1.0, 0.0]])
+STEEP_DEGREES = 35
+# A lookalike comes this near, in multiples of the target's scale, and hides at most this share of
+# the target's box.
+NEAREST_LOOKALIKE = 0.3
+MOST_HIDDEN = 0.6
 
 
 class Shot(NamedTuple):
@@ -169,9 +174,9 @@ class Actor(NamedTuple):
         return self.paint.on(self.figure.cutout(self.view))
 
     def repainted(self, rng: Generator) -> "Actor":
-        """The same object in clearly different colours."""
-        # The upper half of one view is not the upper half of another.
-        in_halves = len(self.figure.directions) == 1
+        """The same object in different colours."""
+        # From high above, the upper half of one view is not the upper half of another.
+        in_halves = bool(self.figure.directions[self.view, 0] < STEEP_DEGREES)
         return self._replace(paint=self.paint.then(twin_paint(rng, self.cutout, in_halves)))
 
     def sprite(self, rng: Generator, target_px: float) -> Image:
@@ -224,29 +229,33 @@ class Staged:
         zoom = shot.scale / self.background_px
         middle = place + (shot.size / 2 - np.array(shot.centre)) / zoom
         canvas = backdrop(photo, middle, zoom, shot.size)
-        actors = sorted([*self.lookalikes, self.target], key=_is_in_front)
-        sprites = [actor.sprite(rng, shot.scale) for actor in actors]
-        centres = [tuple(shot.centre + shot.scale * actor.offset) for actor in actors]
+        target = self.target.sprite(rng, shot.scale)
+        behind: list[tuple[Image, tuple[float, float]]] = []
+        in_front: list[tuple[Image, tuple[float, float]]] = []
+        for actor in self.lookalikes:
+            sprite, offset = actor.sprite(rng, shot.scale), shot.scale * actor.offset
+            placed = sprite, tuple(shot.centre + offset)
+            (in_front if _is_in_front(sprite, offset, target) else behind).append(placed)
+        layers = [*behind, (target, shot.centre), *in_front]
         if self.shadow:
-            for sprite, centre in zip(sprites, centres, strict=True):
+            for sprite, centre in layers:
                 paste_shadow(canvas, sprite, centre, self.shadow)
-        for actor, sprite, centre in zip(actors, sprites, centres, strict=True):
-            drawn = paste(canvas, sprite, centre)
-            if actor is self.target:
-                box = drawn
-        return canvas, box
+        boxes = [paste(canvas, sprite, centre) for sprite, centre in layers]
+        return canvas, boxes[len(behind)]
 
 
 def lookalike_offset(rng: Generator) -> NDArray[np.float64]:
     """Often so close that the two overlap, since that is when a box swallows its neighbour."""
-    return np.array(Shot(0, (0, 0), 1).near(rng, 0.5, pick(rng, [1.1, 2.2])))
+    return np.array(Shot(0, (0, 0), 1).near(rng, NEAREST_LOOKALIKE, pick(rng, [1.1, 2.0])))
 
 
-def _is_in_front(actor: Actor) -> bool:
+def _is_in_front(sprite: Image, offset: NDArray[np.float64], target: Image) -> bool:
     """What stands lower in the picture is nearer. It hides part of the target, never most."""
-    return bool(actor.offset[1] > 0 and np.hypot(*actor.offset) > 0.75)
+    size, target_size = np.array(sprite.shape[1::-1]), np.array(target.shape[1::-1])
+    shared = ((size + target_size) / 2 - np.abs(offset)).clip(0, np.minimum(size, target_size))
+    return bool(offset[1] > 0 and shared.prod() < MOST_HIDDEN * target_size.prod())
 
 
 def _moved(rng: Generator, offset: NDArray[np.float64], amount: float) -> NDArray[np.float64]:
     moved = offset + rng.normal(0, amount, 2)
-    return lookalike_offset(rng) if amount >= 1 or np.hypot(*moved) < 0.45 else moved
+    return lookalike_offset(rng) if amount >= 1 or np.hypot(*moved) < NEAREST_LOOKALIKE else moved
