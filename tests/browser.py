@@ -14,8 +14,8 @@ from selenium.webdriver.support.wait import WebDriverWait
 from parallel_tracker import Box
 
 TIMEOUT_S = 60
-DESKTOP = {"width": 1280, "height": 640, "deviceScaleFactor": 1, "mobile": False}
-PHONE = {"width": 390, "height": 780, "deviceScaleFactor": 2, "mobile": True}
+DESKTOP = {"width": 1000, "height": 560, "deviceScaleFactor": 1, "mobile": False}
+PHONE = {"width": 390, "height": 780, "deviceScaleFactor": 1, "mobile": True}
 # Chromium must not try to reach its maker.
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
@@ -55,7 +55,8 @@ class Page:
         try:
             return WebDriverWait(self.chrome, TIMEOUT_S, 0.1).until(lambda _: is_over())
         except Exception as error:
-            raise AssertionError(f"the page says: {self.text('body')}") from error
+            said = [*self.text("body").splitlines(), *self._each("#toast", "each.textContent")]
+            raise AssertionError(f"the page says: {' | '.join(filter(None, said))}") from error
 
     def wait_for_text(self, selector: str, words: str) -> None:
         self.wait(lambda: words in self.text(selector))

@@ -79,7 +79,8 @@ def serving(executable: str, *arguments: str) -> Iterator[str]:
 
 
 def console(*parameters: str) -> Any:
-    options = [word for each in ("port:=0", *parameters) for word in ("-p", each)]
+    """At a low rate, because Chromium draws slowly without a GPU."""
+    options = [word for each in ("port:=0", "max_rate:=3", *parameters) for word in ("-p", each)]
     return serving("console", "--ros-args", *options)
 
 

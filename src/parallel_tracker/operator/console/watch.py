@@ -15,8 +15,9 @@ from parallel_tracker.result import Result, State
 SILENT_S = 1.5
 # Reports come once a second, and a new subscription can take as long as this to be matched.
 REPORTS_SILENT_S = FIRST_MESSAGE_S = 3.5
-# If no image has met its boxes for this long, the video goes on without waiting for them.
-UNPAIRED_S = 0.7
+# Once no image has met its boxes for `SILENT_S`, the video goes on without waiting for them. It
+# then shows the newest boxes, if they are no older than this.
+FRESH_S = 0.7
 # Images that wait for their boxes take no more than this, which is eight raw frames of 4K.
 MAX_WAITING_BYTES = 200 * 10**6
 # The label and the wording of each figure of a report that an operator has a use for.
@@ -69,7 +70,7 @@ class Watch:
         self._reports: dict[str, Report] = {}
         self._images: deque[Arrival] = deque()
         self._boxes = _NO_BOXES
-        self._image_at = self._paired_at = -math.inf
+        self._image_at = self._paired_at = self._shown_image_at = -math.inf
         self._listening_since = self._images_since = math.inf
 
     def listen(self, now: float) -> None:
@@ -94,12 +95,11 @@ class Watch:
             or sum(each.nbytes for each in images) > MAX_WAITING_BYTES
         ):
             images.popleft()
-        is_fresh = image.time - boxes.time < UNPAIRED_S
+        is_fresh = image.time - boxes.time < FRESH_S
         if is_fresh and boxes.stamp_ns == image.stamp_ns:
             self._pair(image, boxes)
-        elif min(image.time - self._paired_at, image.time - self._images_since) > UNPAIRED_S:
-            nearest = boxes if is_fresh else _NO_BOXES
-            self._show(View(image.decode, image.stamp_ns, nearest.results, nearest.primary_id))
+        elif min(image.time - self._paired_at, image.time - self._images_since) > SILENT_S:
+            self._show_in_order(image, boxes if is_fresh else _NO_BOXES)
 
     def on_boxes(self, boxes: Boxes) -> None:
         self._boxes = boxes
@@ -129,7 +129,13 @@ class Watch:
         while self._images.popleft() is not image:
             pass
         self._paired_at = max(image.time, boxes.time)
-        self._show(View(image.decode, image.stamp_ns, boxes.results, boxes.primary_id))
+        self._show_in_order(image, boxes)
+
+    def _show_in_order(self, image: Arrival, boxes: Boxes) -> None:
+        """Late boxes must not take the video back to an image that it has gone past."""
+        if image.time >= self._shown_image_at:
+            self._shown_image_at = image.time
+            self._show(View(image.decode, image.stamp_ns, boxes.results, boxes.primary_id))
 
     def _alarm(self, now: float, boxes: Boxes, reports: list[Report]) -> Alarm | None:
         name = self._tracker_name

@@ -45,6 +45,21 @@ def test_each_picture_has_its_own_boxes_whichever_comes_first(seed: int, scene: 
     assert all(view.results[1].box.x == view.stamp_ns for view in scene.shown)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_video_never_goes_back_however_the_tracker_stalls(seed: int, scene: Scene) -> None:
+    rng = np.random.default_rng(seed)
+    events, taken = [(n / 30, scene.image, n) for n in range(900)], 0
+    while taken < 900:
+        done = taken + int(rng.choice([1, 3, 25, 40, 70]))
+        events.append(((done + 0.5) / 30, scene.boxes, taken))
+        taken = done
+    for time, arrive, stamp in sorted(events, key=lambda event: event[0]):
+        arrive(stamp, time)
+    stamps = [view.stamp_ns for view in scene.shown]
+    assert stamps == sorted(stamps)
+    assert any(view.results for view in scene.shown)
+
+
 def test_video_goes_on_without_boxes_when_the_tracker_stops(scene: Scene) -> None:
     assert scene.alarm(0) == "No tracker"
     scene.report(0)

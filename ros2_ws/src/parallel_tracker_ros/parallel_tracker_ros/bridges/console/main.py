@@ -32,11 +32,12 @@ NICENESS = 5
 
 
 def main() -> None:
-    # Threads take their priority from the one that starts them, so this comes first.
-    os.nice(NICENESS)
     cv2.setNumThreads(0)
     with ros_program("console"):
         node = Node("console")
+        # This applies to this thread and those that it starts later. The middleware's are running
+        # already and keep their priority, because a camera sends again what is acknowledged late.
+        os.nice(NICENESS)
         log_to_ros(node)
         port, host, token_file, max_rate = fixed_parameters(node, PARAMETERS).values()
         access = Access(host, Path(token_file) if token_file else None)
