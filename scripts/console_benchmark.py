@@ -60,7 +60,7 @@ async def measure(camera: Camera, message: Any, pids: dict[str, int], address: s
         if socket is not None:
             await socket.send_json({"kind": "hello"})
             await socket.receive()
-        shown, sizes = 0, []
+        shown, sizes = 0, list[int]()
         for index in range(-WARM_UP_FRAMES, FRAMES):
             if index == 0:
                 before, sizes = {name: cpu_s(pid) for name, pid in pids.items()}, []

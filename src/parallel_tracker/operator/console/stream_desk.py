@@ -26,7 +26,7 @@ from parallel_tracker.live.settings import STREAM_SETTINGS
 from parallel_tracker.live.sightings import Event, Sightings
 from parallel_tracker.live.watchdog import WATCH_PERIOD_S
 from parallel_tracker.operator.console.desk import TARGET_ACTIONS, Action, Seen, Show, Status
-from parallel_tracker.operator.console.watch import Arrival, Boxes, Report, Watch
+from parallel_tracker.operator.console.watch import TRACKING_PART, Arrival, Boxes, Report, Watch
 
 # A stream's first seconds may come in a burst. A source that runs further ahead of the clock is a
 # file on a server, and is slowed to its own pace so that there is time to pick.
@@ -170,7 +170,9 @@ class StreamDesk:
             self._reported_at, (level, message, values) = now, self._health.report()
             problem = message if level > logging.INFO else ""
             texts = {name: str(value) for name, value in values.items()}
-            self._watch.on_report("tracking", Report(problem, level >= logging.ERROR, texts, now))
+            self._watch.on_report(
+                TRACKING_PART, Report(problem, level >= logging.ERROR, texts, now)
+            )
 
     def _has_ended(self) -> bool:
         """Raises what has made either thread fail, once the rows before that are written."""

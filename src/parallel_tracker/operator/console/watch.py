@@ -20,6 +20,8 @@ REPORTS_SILENT_S = FIRST_MESSAGE_S = 3.5
 FRESH_S = 0.7
 # Images that wait for their boxes take no more than this, which is eight raw frames of 4K.
 MAX_WAITING_BYTES = 200 * 10**6
+# The part whose reports show that the tracker is alive. Others, such as bridges, can only warn.
+TRACKING_PART = "tracking"
 # The label and the wording of each figure of a report that an operator has a use for.
 FIGURES = {
     "input_rate_hz": ("Camera", "{:.0f} frames/s"),
@@ -114,15 +116,22 @@ class Watch:
 
     def status(self, now: float) -> Status:
         boxes = self._boxes
-        reports = [each for each in self._reports.values() if now - each.time < REPORTS_SILENT_S]
-        alarm = self._alarm(now, boxes, reports)
-        problems = [each.problem for each in reports if each.problem]
+        reports = {
+            k: each for k, each in self._reports.items() if now - each.time < REPORTS_SILENT_S
+        }
+        own = reports.get(TRACKING_PART)
+        alarm = self._alarm(now, boxes, own)
+        problems = [
+            each.problem if each is own else f"{part}: {each.problem}"
+            for part, each in reports.items()
+            if each.problem
+        ]
         return Status(
             boxes.results,
             boxes.primary_id,
             alarm=alarm,
             warnings=[each for each in problems if alarm is None or each != alarm.detail],
-            figures=_figures({k: v for each in reports for k, v in each.values.items()}),
+            figures=_figures(own.values if own else {}),
         )
 
     def _pair(self, image: Arrival, boxes: Boxes) -> None:
@@ -137,10 +146,10 @@ class Watch:
             self._shown_image_at = image.time
             self._show(View(image.decode, image.stamp_ns, boxes.results, boxes.primary_id))
 
-    def _alarm(self, now: float, boxes: Boxes, reports: list[Report]) -> Alarm | None:
+    def _alarm(self, now: float, boxes: Boxes, report: Report | None) -> Alarm | None:
         name = self._tracker_name
-        if not reports and now - boxes.time > SILENT_S:
-            if self._reports or boxes is not _NO_BOXES:
+        if report is None and now - boxes.time > SILENT_S:
+            if TRACKING_PART in self._reports or boxes is not _NO_BOXES:
                 return Alarm("Tracker has stopped", f"{name} has fallen silent.")
             return Alarm("No tracker", f"{name} has not been heard from yet.")
         is_settled = now - self._listening_since > FIRST_MESSAGE_S
@@ -149,9 +158,9 @@ class Watch:
             return Alarm("No video", "No image has arrived from the camera.")
         if SILENT_S < silent_s < math.inf:
             return Alarm("Camera has stopped", f"The last image came {silent_s:.0f} s ago.")
-        errors = [each.problem for each in reports if each.is_error]
-        if errors and not any(each.state is State.TRACKING for each in boxes.results.values()):
-            return Alarm("Tracking has stopped", errors[0])
+        is_tracking = any(each.state is State.TRACKING for each in boxes.results.values())
+        if report is not None and report.is_error and not is_tracking:
+            return Alarm("Tracking has stopped", report.problem)
         is_expected = is_settled or boxes is not _NO_BOXES
         if is_expected and self._image_at - max(boxes.time, self._images_since) > SILENT_S:
             return Alarm("Tracker is not answering", "Images arrive, but it gives no boxes.")

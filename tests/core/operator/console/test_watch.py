@@ -21,7 +21,9 @@ class Scene:
         self.watch.on_boxes(Boxes({1: Result(Box(stamp, 0, 5, 5), 0.9, state)}, 1, stamp, time))
 
     def report(self, time: float, problem: str = "", is_error: bool = False) -> None:
-        self.watch.on_report("part", Report(problem, is_error, {"input_rate_hz": "29.80"}, time))
+        self.watch.on_report(
+            "tracking", Report(problem, is_error, {"input_rate_hz": "29.80"}, time)
+        )
 
     def alarm(self, time: float) -> str | None:
         alarm = self.watch.status(time).alarm
@@ -92,6 +94,13 @@ def test_an_error_is_an_alarm_only_while_nothing_is_tracked(scene: Scene) -> Non
     assert scene.alarm(1) is None
     scene.boxes(1, 1, State.LOST)
     assert scene.watch.status(1).alarm == ("Tracking has stopped", "the feed is frozen")
+
+
+def test_a_bridge_can_warn_but_does_not_speak_for_the_tracker(scene: Scene) -> None:
+    scene.report(0)
+    scene.watch.on_report("mavlink", Report("no link", True, {}, 2))
+    assert (scene.alarm(2), scene.watch.status(2).warnings) == (None, ["mavlink: no link"])
+    assert scene.alarm(4) == "Tracker has stopped"
 
 
 def test_the_next_viewer_gets_no_old_picture(scene: Scene) -> None:

@@ -84,9 +84,10 @@ class Listener:
 
     def _on_reports(self, message: DiagnosticArray) -> None:
         for status in message.status:
-            if status.name.startswith(f"{self._tracker.lstrip('/')}:"):
+            node, _, part = status.name.partition(": ")
+            if node == self._tracker.lstrip("/"):
                 problem = "" if status.level == DiagnosticStatus.OK else status.message
                 values = {each.key: each.value for each in status.values}
                 is_error = status.level == DiagnosticStatus.ERROR
                 report = Report(problem, is_error, values, time.monotonic())
-                self._watch.on_report(status.name, report)
+                self._watch.on_report(part, report)
