@@ -72,6 +72,8 @@ def objects_in(teacher: Teacher, image: Image, following: Image, most: int) -> l
         for each in _whole_objects(teacher, image, window, points)
         if each.quality >= MIN_QUALITY and _is_trackable(each.box, image)
     ]
+    if not found:
+        return []
     flow = _flow(image, following)
 
     def rank(each: Found) -> float:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +82,7 @@ class ClipFolder:
             "most_objects": self.most_objects,
             "digests": self._digests,
             "stamps_ns": self.stamps_ns,
-            "tracks": [list(map(astuple, track)) for track in self.tracks],
+            "tracks": [[(s.prompt, s.boxes, s.fault) for s in track] for track in self.tracks],
         }
         self._write({STATE_FILE: json.dumps(state).encode()})
 

@@ -103,6 +103,14 @@ def test_without_a_prompt_each_object_gets_a_file(
     assert sum(overlaps(each.boxes, truth[:3]).min() > 0.6 for each in sequences) == 1
 
 
+def test_a_picture_too_small_for_any_object_has_none(
+    teacher: Teacher, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(finding, "TILE_SHARES", (1.0,))
+    image = np.zeros((6, 6, 3), np.uint8)
+    assert finding.objects_in(teacher, image, image, 3) == []
+
+
 def test_a_later_box_corrects_from_its_frame_and_keeps_the_rest(
     copy: Path, video: Path, box: Box, truth: np.ndarray
 ) -> None:
