@@ -59,13 +59,14 @@ class Simulation:
         self.vehicle.pitch_and_yaw = self.vehicle.setpoint = np.radians([-42.0, -15.0])
         self.moments: list[Moment] = []
         self.fixes = station.listen(Odometry, "/tracker/ground")
+        self.camera_poses = station.listen(PoseStamped, "/tracker/camera_pose")
         self._link, self._station, self._images = link, station, Delay(IMAGE_DELAY_S)
         self._clock = station.create_publisher(Clock, "/clock", 10)
         self._camera = station.create_publisher(Image, "/image", 10)
         station.create_publisher(CameraInfo, "/camera_info", LATCHED_QOS).publish(
             calibration(FOCAL)
         )
-        self._steps = 0
+        self._steps, self._shown = 0, Image()
         station.wait(lambda: self._clock.get_subscription_count() == 2)
         # The bridge speaks first, with a heartbeat for each simulated second.
         seconds = count(1)
@@ -78,6 +79,8 @@ class Simulation:
 
     def click_on_car(self) -> int:
         """The result in the bridge's acknowledgement."""
+        # The bridge may meet the node later than this test does. A pose shows that it has.
+        self._station.publish_until(lambda: self.camera_poses, self._camera, self._shown)
         health(self._station, "mavlink", "connected")
         point = mavlink.MAV_CMD_CAMERA_TRACK_POINT
         self._link.codec.send(command(point, *self.moments[-1].in_picture, 0.02))
@@ -105,7 +108,8 @@ class Simulation:
         self._link.heard = []
 
     def _show(self, frame: Frame) -> int:
-        box = self._station.show(self._camera, as_message(frame))
+        self._shown = as_message(frame)
+        box = self._station.show(self._camera, self._shown)
         if box.state == TrackedBox.TRACKING:
             self._station.wait(
                 lambda: self.fixes and self.fixes[-1].header.stamp == box.header.stamp
@@ -152,7 +156,6 @@ def test_one_click_keeps_the_car_centred_through_an_occlusion_and_places_it(
             "mavlink_bridge", connection=link.address, point_gimbal=True, use_sim_time=True
         ) as bridge,
     ):
-        camera_poses = station.listen(PoseStamped, "/tracker/camera_pose")
         simulation = Simulation(station, link)
         simulation.run_until(CLICK_S)
         assert np.abs(simulation.moments[-1].in_picture - 0.5).max() > 0.2
@@ -172,7 +175,8 @@ def test_one_click_keeps_the_car_centred_through_an_occlusion_and_places_it(
     assert commands == {mavlink.MAV_CMD_DO_GIMBAL_MANAGER_CONFIGURE}
 
     # A replay of the recorded camera pose would find the car straight ahead of it.
-    at, turn = camera_poses[-1].pose.position, camera_poses[-1].pose.orientation
+    last_pose = simulation.camera_poses[-1].pose
+    at, turn = last_pose.position, last_pose.orientation
     ahead = QuaternionBase([turn.w, turn.x, turn.y, turn.z]).dcm[:, 0]
     east, north, _ = (at.x, at.y, at.z) - ahead * at.z / ahead[2]
     assert math.dist((north, east), road.target_at(END_S - IMAGE_DELAY_S)[:2]) < 5

@@ -9,15 +9,13 @@ from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Vector3, Vec
 from nav_msgs.msg import Odometry
 from parallel_tracker_msgs.msg import TrackedBox
 from rclpy.qos import qos_profile_sensor_data
-from rclpy.serialization import serialize_message
-from rosbags.rosbag2 import Writer
 
 from parallel_tracker import Box
 from parallel_tracker.camera.frames import Frame, stamp_ns
-from parallel_tracker.io.writers.bag import message_types
 from parallel_tracker.tools.generated.flight import GeneratedFlight
 from parallel_tracker_ros.messages import header_of
 from parallel_tracker_ros.replay.processes import running
+from tests.ros.bags import write_events
 from tests.ros.bridges.programs import health, program
 from tests.ros.station import TIMEOUT_S, Station, as_message, calibration, tracker_node
 
@@ -76,13 +74,7 @@ def write_flight(path: Path, frames: list[Frame]) -> Path:
         )
         odometry.pose.covariance[0] = 3.0**2
         messages.append((time_ns, "/odometry", odometry))
-    with Writer(path, version=8) as writer:
-        connections = {}
-        for time_ns, topic, message in sorted(messages, key=lambda each: each[0]):
-            kind = f"{type(message).__module__.split('.')[0]}/msg/{type(message).__name__}"
-            if topic not in connections:
-                connections[topic] = writer.add_connection(topic, kind, typestore=message_types())
-            writer.write(connections[topic], start_ns + time_ns, serialize_message(message))
+    write_events(path, [(time_ns * 30 / 1e9, *rest) for time_ns, *rest in messages])
     return path
 
 

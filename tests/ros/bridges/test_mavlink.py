@@ -61,12 +61,13 @@ def test_mavsdk_finds_the_camera_and_starts_and_stops_tracking(
         camera = Camera(system)
         [found] = until(lambda: camera.camera_list().cameras)
         assert (found.component_id, found.model_name) == (CAMERA[1], "ParallelTracker")
-        assert until(lambda: stream_uri(camera)) == STREAM
+        until(lambda: (stream := stream_of(camera)) and stream.uri == STREAM)
 
         flat = frames[0]._replace(image=np.full_like(frames[0].image, 128))
-        health(station, "mavlink", "connected", lambda: images.publish(as_message(flat)))
-        station.meet("/mavlink_bridge")
-        station.show(images, as_message(flat._replace(stamp_ns=1)))
+        station.publish_until(
+            lambda: stream_of(camera).horizontal_resolution_pix == 640, images, as_message(flat)
+        )
+        health(station, "mavlink", "connected")
         assert answered(camera.track_point, 0.5, 0.5, 0.02) == CameraResult.ERROR
         assert next_box().state == TrackedBox.IDLE
 
@@ -85,11 +86,11 @@ def test_mavsdk_finds_the_camera_and_starts_and_stops_tracking(
         assert math.dist(box_of(drawn).centre, box.centre) < box.scale / 2
 
 
-def stream_uri(camera: Camera) -> str:
+def stream_of(camera: Camera) -> Any:
     try:
-        return camera.get_video_stream_info(CAMERA[1]).settings.uri
+        return camera.get_video_stream_info(CAMERA[1]).settings
     except CameraError:
-        return ""
+        return None
 
 
 def test_a_signed_bridge_outlasts_a_flood_and_shows_its_key_nowhere(

@@ -7,9 +7,7 @@ import pytest
 from geometry_msgs.msg import Vector3Stamped
 from parallel_tracker_msgs.msg import Target, TargetEvent, TrackedBox, TrackedBoxes
 from parallel_tracker_msgs.srv import RemoveTarget, SetTarget
-from rclpy.serialization import serialize_message
 from rosbags.highlevel import AnyReader
-from rosbags.rosbag2 import Writer
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
@@ -17,13 +15,13 @@ from std_srvs.srv import Trigger
 from parallel_tracker import Box
 from parallel_tracker.camera.frames import Frame, stamp_ns
 from parallel_tracker.io.sources import read_source
-from parallel_tracker.io.writers.bag import message_types
 from parallel_tracker.live.respawns import LAST_ID_SUFFIX
 from parallel_tracker.tools.generated.flight import GeneratedFlight
 from parallel_tracker_ros.messages import box_of, result_of
 from parallel_tracker_ros.replay.lockstep import replay
 from parallel_tracker_ros.replay.processes import running
 from tests.recordings import KINDS, raw_fields, shared_data, track_directly, write_raw_bag
+from tests.ros.bags import write_events
 from tests.ros.station import TIMEOUT_S, Station, as_message, as_target, calibration, tracker_node
 
 
@@ -113,17 +111,6 @@ def test_real_bags_replay(name: str, topic: str) -> None:
     boxes = list(replay(bag, Box(0, 0, 2, 2), topic))
     assert len(boxes) == len(list(read_source(bag, topic)))
     assert boxes[0].state == TrackedBox.TRACKING
-
-
-def write_events(bag: Path, events: list[tuple[float, str, object]]) -> None:
-    """Each event is its time in frames, its topic and its message."""
-    with Writer(bag, version=8) as writer:
-        connections = {}
-        for at, topic, message in sorted(events, key=lambda event: event[0]):
-            kind = f"{type(message).__module__.split('.')[0]}/msg/{type(message).__name__}"
-            if topic not in connections:
-                connections[topic] = writer.add_connection(topic, kind, typestore=message_types())
-            writer.write(connections[topic], int(1e9 + at * 1e9 / 30), serialize_message(message))
 
 
 @pytest.mark.parametrize("targets", ["all", "later"])

@@ -42,13 +42,18 @@ class GimbalManager:
         self._codec, self._gimbal_id = codec, gimbal_id
         self._own_ids = codec.srcSystem, codec.srcComponent
         self._manager_ids = codec.srcSystem, mavlink.MAV_COMP_ID_AUTOPILOT1
-        self._asked_at = -math.inf
+        self._asked_at, self._has_asked_again = -math.inf, False
+
+    @property
+    def is_silent(self) -> bool:
+        return self.control is Control.ASKED and self._has_asked_again
 
     def claim(self, now: float) -> None:
         """Call this for as long as control is wanted. It leaves a TAKEN gimbal alone."""
         is_unanswered = self.control is Control.ASKED and now - self._asked_at >= RETRY_S
         if self.control is Control.FREE or is_unanswered:
             self.control, self._asked_at = Control.ASKED, now
+            self._has_asked_again = is_unanswered
             self._configure(*self._own_ids)
 
     def forget_refusal(self) -> None:

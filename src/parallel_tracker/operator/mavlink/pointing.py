@@ -70,7 +70,7 @@ class Pointing:
             return "someone else controls it; pick the target again to take it back"
         if newest is not None and newest.is_tracking and not self._is_box_fresh(now):
             return f"the newest box is {now - newest.time:.1f} s old by its image's stamp"
-        if self.manager.control is Control.ASKED:
+        if self.manager.is_silent:
             return "no gimbal manager has granted control"
         return self._views.problem or ("" if self._has_bearing else NO_BEARING)
 

@@ -54,7 +54,6 @@ class Reports:
         }
         self._periods_s = dict(DEFAULT_PERIODS_S)
         if identity.has_stream:
-            self._periods_s[STREAM_STATUS] = STREAM_STATUS_PERIOD_S
             self._builders[STREAM_INFORMATION] = since_boot(identity.stream_information)
             self._builders[STREAM_STATUS] = since_boot(identity.stream_status)
         self._due_at: dict[float, float] = {}
@@ -78,6 +77,9 @@ class Reports:
             command.acknowledge(self._codec, result)
         if reply is not None:
             self._codec.send(reply)
+            # Not before this, since MAVSDK would take a status for a stream that has no address.
+            if reply.id == STREAM_INFORMATION:
+                self._periods_s[STREAM_STATUS] = STREAM_STATUS_PERIOD_S
 
     def tick(self, now: float) -> None:
         if (flags := self._status.flags(now)) != self._flags:

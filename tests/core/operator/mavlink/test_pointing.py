@@ -135,6 +135,16 @@ def test_an_operator_who_takes_the_gimbal_keeps_it_until_the_next_pick() -> None
     assert rig.run(3)[-1].max() < 0.03
 
 
+def test_a_manager_that_does_not_answer_is_asked_again_and_reported() -> None:
+    rig = Rig(point_gimbal=True)
+    rig.vehicle.uplink.seconds = 100
+    rig.run(0.5)
+    assert not rig.problems
+    rig.run(2)
+    assert len(rig.take("COMMAND_LONG")) == 3
+    assert "no gimbal manager has granted control" in rig.problems
+
+
 def test_of_two_gimbals_none_is_guessed() -> None:
     other = mavlink.MAVLink_gimbal_device_attitude_status_message(
         0, 0, 1, 0, [1, 0, 0, 0], 0, 0, 0, 0
