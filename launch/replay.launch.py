@@ -17,7 +17,7 @@ from launch_ros.actions import Node
 
 from launch import Action, LaunchContext, LaunchDescription
 
-# Not the recorded topic's name, so that a replay never feeds a live camera's subscribers.
+# A replay has topics of its own, so that it never feeds a live camera's subscribers.
 REPLAY_TOPIC, REPLAY_POSE_TOPIC = "replay/image", "replay/pose"
 ARGUMENTS = {
     "image_topic": ("", "the bag's image topic, if it has several"),
@@ -49,7 +49,7 @@ def generate_launch_description() -> LaunchDescription:
 def nodes(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     lockstep = IfCondition(LaunchConfiguration("lockstep")).evaluate(context)
-    # In lockstep a pause or a still is the recording's, and the boxes must be those of `track`.
+    # In lockstep the boxes must be those of `track`, so neither a pause nor a still picture counts.
     timeouts = {"image_timeout": "0", "frozen_timeout": "0"} if lockstep else {}
     tracker = IncludeLaunchDescription(
         PythonLaunchDescriptionSource(str(Path(__file__).with_name("tracker.launch.py"))),

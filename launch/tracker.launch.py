@@ -1,6 +1,7 @@
 """The tracker node on a live camera."""
 
 import os
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,10 @@ from pathlib import Path
 from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
 from launch.conditions import IfCondition
 from launch.events.process import ProcessExited
-from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.launch_description_sources import (
+    PythonLaunchDescriptionSource,
+    get_launch_description_from_python_launch_file,
+)
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -49,6 +53,8 @@ RESPAWN_DELAY_S = 1.0
 CONSOLE_RESPAWN_DELAY_S = 5.0
 # The node's exit code for a bad setting, or an engine that it cannot get.
 USER_ERROR = 1
+# Launch reads these arguments itself.
+LAUNCH_OPTIONS = ("launch-prefix", "sigterm_timeout", "sigkill_timeout", "emulate_tty")
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -59,11 +65,33 @@ def generate_launch_description() -> LaunchDescription:
                 DeclareLaunchArgument(name, default_value=default, description=description)
                 for name, (default, description) in arguments.items()
             ),
+            OpaqueFunction(function=refuse_unknown_arguments),
             OpaqueFunction(function=tracker),
             OpaqueFunction(function=console),
             IncludeLaunchDescription(PythonLaunchDescriptionSource(BRIDGES)),
         ]
     )
+
+
+def refuse_unknown_arguments(context: LaunchContext) -> None:
+    """Launch would ignore a misspelt argument. Another package's arguments are not checked."""
+    if "parallel_tracker_ros" not in sys.argv:
+        return
+    here = Path(__file__)
+    files = [
+        str(file) for file in here.parent.glob("*.launch.py") if file.name in (here.name, *sys.argv)
+    ]
+    known = {
+        argument.name
+        for file in files
+        for argument in get_launch_description_from_python_launch_file(file).get_launch_arguments()
+    }
+    for name, _, _ in (argument.partition(":=") for argument in context.argv):
+        if name not in known and not name.startswith(LAUNCH_OPTIONS):
+            raise RuntimeError(
+                f"there is no launch argument {name}; there are {', '.join(sorted(known))}, and "
+                "other parameters go in params_file"
+            )
 
 
 def tracker(context: LaunchContext) -> list[Node]:

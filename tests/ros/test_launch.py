@@ -129,6 +129,13 @@ def test_a_killed_node_is_respawned_idle_and_counts_on(
     assert not list(tmp_path.glob("parallel_tracker_*"))
 
 
-def test_a_node_that_cannot_start_is_not_respawned() -> None:
-    with launched("tracker.launch.py", model="/nowhere") as launch:
+@pytest.mark.parametrize(
+    ("argument", "cause"),
+    [("model", "/nowhere does not exist"), ("imagetopic", "no launch argument imagetopic")],
+)
+def test_a_launch_that_cannot_start_ends_and_says_why(
+    argument: str, cause: str, capfd: pytest.CaptureFixture[str]
+) -> None:
+    with launched("tracker.launch.py", **{argument: "/nowhere"}) as launch:
         assert launch.wait(TIMEOUT_S) == 1
+    assert cause in "".join(capfd.readouterr())

@@ -12,13 +12,14 @@ from typing import NamedTuple
 from parallel_tracker.live.faults import Faults
 from parallel_tracker.live.meter import WINDOW_S, Reading
 from parallel_tracker.live.session import Session
-from parallel_tracker.live.settings import STREAM_SETTINGS
 from parallel_tracker.live.sightings import Sightings
 from parallel_tracker.result import State
 
 REPORT_PERIOD_S = 1.0
 # A camera that starts with the session needs this long, and its silence until then is not logged.
 START_GRACE_S = 3.0
+# An `image_timeout` of 0 keeps the boxes quiet about a stall, but it is reported after this long.
+STALL_WITHOUT_TIMEOUT_S = 3.0
 # A frame lost now and then does no harm.
 MAX_LOST_SHARE = 0.1
 # A camera has slowed down when its rate is under this share of its median over the last minute.
@@ -48,17 +49,16 @@ class Health:
     def report(self) -> Report:
         session, now = self._session, time.monotonic()
         meter, watchdog, sightings = session.meter, session.watchdog, session.sightings
-        # A timeout of 0 keeps the boxes quiet about a stall, but not the report.
-        timeout_s = session.settings["image_timeout"] or STREAM_SETTINGS["image_timeout"].default
+        timeout_s = session.settings["image_timeout"] or STALL_WITHOUT_TIMEOUT_S
         busy_s = now - (watchdog.busy_since or now)
-        if watchdog.is_too_long(busy_s, float(timeout_s)):
+        if watchdog.is_too_long(busy_s, timeout_s):
             session.faults.report(
                 f"the engine has hung: it has been on one image for {busy_s:.0f} s", logging.ERROR
             )
         reading = meter.read(now, max(WINDOW_S, WINDOW_PERIODS * watchdog.period_s))
         faults = session.faults.since(now - WINDOW_S - watchdog.period_s)
         last = meter.last_arrival
-        is_silent = last is None or watchdog.is_too_long(now - last, float(timeout_s))
+        is_silent = last is None or watchdog.is_too_long(now - last, timeout_s)
         flow = [self._explain_silence()] if is_silent else self._flow_problems(reading)
         # A replay in lockstep sets no timeout, and has no pace to keep.
         if session.settings["image_timeout"] and now - meter.started > START_GRACE_S:

@@ -28,6 +28,8 @@ class ReducedImage(LazyImage):
         chroma[:] = cv2.merge(list(chroma.reshape(2, height // 2, width // 2)))
         self._small = SemiPlanarImage(planes[:height, :, None], chroma, cv2.COLOR_YUV2BGR_NV12)
         self.nbytes = planes.nbytes
+        self.zoom = width / size[0]
+        """Stored pixels for each pixel of the full size."""
 
     def __getitem__(self, part: tuple[slice, slice]) -> Image:
         (rows, y_step, top, height), (columns, x_step, left, width) = map(

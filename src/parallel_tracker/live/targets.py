@@ -12,6 +12,7 @@ from parallel_tracker.box import Box, visible_target
 from parallel_tracker.camera.frames import Frame, Image, image_size
 from parallel_tracker.errors import BoxError, TrackerError
 from parallel_tracker.live.history import SPAN_NS, History, is_reduced
+from parallel_tracker.live.reduced import ReducedImage
 from parallel_tracker.live.sightings import NO_TRACK, Accepted, Action, Event, Sightings
 from parallel_tracker.result import Result, State
 from parallel_tracker.tracker import MultiTracker
@@ -22,6 +23,9 @@ MAX_TARGETS = 8
 # Other targets get no boxes while one catches up, so it takes only some of the frames that it has
 # missed: 12 a second, or twice as many in all if it is more than two seconds behind.
 CATCH_UP_FRAMES = 24
+# A target of this size in a small copy tracks as well from that as from the whole frame. A smaller
+# one starts again on the first whole frame, at the price of the box being the tracker's own.
+SHARP_ENOUGH_PX = 24
 # A target's recent boxes show whether a pick on an older frame is of the same object.
 TRAIL_FRAMES = 240
 # A replay may not be able to start a target on a frame that is older than this. Such a target is
@@ -43,8 +47,11 @@ class _Target:
         """Its id in the `MultiTracker`, once it has been started there."""
         self.reached_ns = accepted.stamp_ns
         self.is_behind = True
-        self.is_blurred = is_reduced(frames[0])
-        """Whether its first template is from a small copy."""
+        image = frames[0].image
+        self.is_blurred = (
+            isinstance(image, ReducedImage) and image.zoom * accepted.box.scale < SHARP_ENOUGH_PX
+        )
+        """Whether its first template is from a copy that shows too little of it."""
 
     def is_on(self, box: Box, stamp_ns: int) -> bool:
         """Whether it follows the object that is in `box` on the frame of that stamp."""

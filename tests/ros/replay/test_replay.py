@@ -212,7 +212,7 @@ def test_the_benchmark_times_the_node(tmp_path: Path) -> None:
     subprocess.run(["parallel-tracker", *options, tmp_path / "b"], check=True)
     (row,) = json.loads((tmp_path / "b").read_text())["results"]
     assert (row["engine"], row["share_in_state"]) == ("cpu fp32", 1)
-    assert set(row["stages"]) == {"total", "update", "node", "camera to subscriber"}
+    assert set(row["stages"]) == {"update", "node", "camera to subscriber"}
     assert min(row["boxes_hz"], row["peak_memory_mb"], row["ready_s"]) > 0
 
 

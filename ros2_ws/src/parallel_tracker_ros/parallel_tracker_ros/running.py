@@ -27,7 +27,7 @@ class _RosHandler(logging.Handler):
         self._logger = node.get_logger()
 
     def emit(self, record: logging.LogRecord) -> None:
-        # rclpy ties each line of source to one severity.
+        # rclpy refuses to log two severities from one line of source, so each has its own.
         if record.levelno >= logging.ERROR:
             self._logger.error(record.getMessage())
         elif record.levelno >= logging.WARNING:
@@ -54,7 +54,7 @@ def ros_program(name: str) -> Iterator[None]:
             try:
                 yield
             finally:
-                # Under `ros2 launch`, Ctrl-C arrives twice.
+                # Under `ros2 launch` Ctrl-C arrives twice, and the second must not stop the exit.
                 for number in _STOP_SIGNALS:
                     signal.signal(number, signal.SIG_IGN)
 
@@ -100,7 +100,7 @@ def on_stop_signal(action: Callable[[], None]) -> None:
 
 @contextmanager
 def _crash_code() -> Iterator[None]:
-    """Exit code 1 is a user's error, which a respawn would only repeat. A crash has another."""
+    """Give a crash its own exit code. Launch does not respawn after 1, which is a user's error."""
     try:
         yield
     except Exception:

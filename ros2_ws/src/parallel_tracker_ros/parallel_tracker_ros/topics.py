@@ -5,7 +5,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 NODE_NAME = "tracker"
 IMAGE = "image"
 CAMERA_INFO = "camera_info"
-# A detector's boxes, for a click to choose among.
+# A detector publishes here the boxes that a click can take.
 DETECTOR = "detections"
 POSE = "pose"
 COMPRESSED = "/compressed"
@@ -32,7 +32,7 @@ TARGET_EVENTS = "target_events"
 # The header of every image that the node is done with, tracked or refused.
 FRAME_DONE = "frame_done"
 
-# Reliable, but the oldest message gives way, so a stalled subscriber holds nothing up.
+# This is reliable, but it drops the oldest message, so a stalled subscriber holds nothing up.
 QOS = QoSProfile(depth=10)
 # These two keep their last messages, for a recorder or a player that the node discovers late.
 LATCHED_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -47,5 +47,5 @@ def is_rectified(image_topic: str) -> bool:
 
 
 def sibling(image_topic: str, name: str) -> str:
-    """/camera/camera_info for /camera/image_raw, and for /camera/image_raw/compressed."""
+    """A topic beside an image topic, such as /camera/camera_info for /camera/image_raw."""
     return f"{image_topic.removesuffix(COMPRESSED).rpartition('/')[0]}/{name}"

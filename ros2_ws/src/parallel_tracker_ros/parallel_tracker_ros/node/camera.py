@@ -36,7 +36,7 @@ class MatchedSubscription:
         self._subscribe(*self._wanted())
 
     def match(self) -> None:
-        """Call this now and then. Humble has no event for a new publisher."""
+        """Subscribe anew if the publishers have changed. Humble has no event for that, so poll."""
         if not self._node.count_publishers(self.topic):
             return
         kind, qos = self._wanted()
@@ -79,7 +79,7 @@ class Camera:
         self.topic: str = node.resolve_topic_name(topics.IMAGE)
         self.info: CameraInfo | None = None
         self.is_rectified = topics.is_rectified(self.topic)
-        # The name is only a first guess, which saves a second subscription in the usual case.
+        # The type is guessed from the name, and corrected once a publisher says what it is.
         kind = CompressedImage if self.topic.endswith(topics.COMPRESSED) else Image
         info = topics.CAMERA_INFO
         if node.resolve_topic_name(info) == node.resolve_topic_name(info, only_expand=True):

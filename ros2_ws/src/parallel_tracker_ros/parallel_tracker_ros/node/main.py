@@ -3,13 +3,11 @@
 import logging
 import os
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from threading import Thread
 from typing import NamedTuple
 
 import cv2
-from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
@@ -30,7 +28,7 @@ from parallel_tracker_ros.node.diagnostics import Diagnostics
 from parallel_tracker_ros.node.outputs import Publishers
 from parallel_tracker_ros.node.parameters import Parameters
 from parallel_tracker_ros.node.requests import Requests
-from parallel_tracker_ros.running import log_to_ros, on_stop_signal, ros_program
+from parallel_tracker_ros.running import every, log_to_ros, on_stop_signal, ros_program
 
 # A tracking thread that has not ended after this long is held by an engine that has hung.
 STOP_TIMEOUT_S = 4.0
@@ -69,10 +67,8 @@ class TrackerNode(LifecycleNode):
         self._is_stopping = False
         self._failure: BaseException | None = None
 
-        # The timers use a steady clock, because simulated time may be paused or not running yet.
-        every = partial(self.create_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        every(WATCH_PERIOD_S, self._watch)
-        every(REPORT_PERIOD_S, self._report)
+        every(self, WATCH_PERIOD_S, self._watch)
+        every(self, REPORT_PERIOD_S, self._report)
 
     def run(self) -> None:
         """Serve ROS on this thread until a signal comes, or another thread fails."""

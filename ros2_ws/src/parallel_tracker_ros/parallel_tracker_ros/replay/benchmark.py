@@ -1,4 +1,4 @@
-"""`parallel-tracker bench` through the real node, which finds this by its entry point."""
+"""Times the real node for `parallel-tracker bench`, which finds this module by its entry point."""
 
 import time
 from collections.abc import Iterator
@@ -58,7 +58,7 @@ class _Camera(PollingNode):
 
 def measure(scene: Scene, settings: dict[str, Any], frames: int) -> Iterator[Row]:
     isolate_ros()
-    # The node inherits it, as it does from a user who exports it.
+    # The node inherits the profile, as it does when a user exports it.
     use_shipped_profile()
     options = parameter_options(settings | {"initial_bbox": scene.box, "image_timeout": 0})
     rate_hz = LARGE_RATE_HZ if scene.size[1] > LARGE_HEIGHT else RATE_HZ
@@ -73,7 +73,7 @@ def measure(scene: Scene, settings: dict[str, Any], frames: int) -> Iterator[Row
                 camera.listen_until(time.monotonic() + 0.05)
             ready_s = time.monotonic() - start
             stream = cycle(scene.timed(messages))
-            # Long enough to fill the node's history and its own record of timings.
+            # The timed part is long enough to fill the node's history and its record of timings.
             for count in (scene.lead_in_frames(rate_hz), max(frames, TIMED_FRAMES)):
                 camera.boxes.clear()
                 start = time.monotonic()

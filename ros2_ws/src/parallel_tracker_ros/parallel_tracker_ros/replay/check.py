@@ -60,5 +60,5 @@ def _score(arguments: argparse.Namespace) -> float:
         raise SourceError(
             f"{arguments.expected} has {len(expected)} boxes but {len(boxes)} frames were tracked"
         )
-    # Where the expected run did not see the target, its box is nothing to hold this one to.
+    # Frames in which the expected run did not see the target are not scored.
     return score_sequence(boxes[~is_guess], expected[~is_guess]).auc

@@ -31,7 +31,7 @@ from parallel_tracker_ros.transport import use_shipped_profile
 # subscriber to its boxes, which would miss the first ones.
 DEFAULT_DELAY_S = 3.5
 POLL_S = 0.05
-# This is time for the last box to reach its subscribers before launch stops the node.
+# The player waits this long at the end, so that the last box is out before launch stops the node.
 LINGER_S = 0.5
 TARGET_SERVICES = {
     TargetEvent.SET: (SetTarget, topics.SET_TARGET),

@@ -15,7 +15,7 @@ from parallel_tracker_ros.topics import NODE_NAME
 PACKAGE = "parallel_tracker_ros"
 # Linux's ephemeral ports begin above domain 101, and vehicles tend to use the low numbers.
 PRIVATE_DOMAINS = range(60, 102)
-# Long enough for the node to load a model on a small board.
+# This is long enough for the node to load a model on a small board.
 START_TIMEOUT_S = 60.0
 STOP_TIMEOUT_S = 10
 
@@ -34,7 +34,7 @@ def isolate_ros() -> None:
 
 
 def parameter_options(values: Mapping[str, object]) -> list[str]:
-    """For the tracker node. With its name in front, they win over a parameter file before them."""
+    """Options that set the tracker's parameters. They name the node, to win over a file's."""
     settings = (f"{NODE_NAME}:{name}:={value}" for name, value in values.items() if value != "")
     return [word for setting in settings for word in ("-p", setting)]
 
