@@ -13,6 +13,7 @@ from parallel_tracker.operator.mavlink.identity import Identity
 from parallel_tracker.operator.mavlink.status import IDLE, Status
 
 HEARTBEAT = mavlink.MAVLINK_MSG_ID_HEARTBEAT
+CAMERA_INFORMATION = mavlink.MAVLINK_MSG_ID_CAMERA_INFORMATION
 IMAGE_STATUS = mavlink.MAVLINK_MSG_ID_CAMERA_TRACKING_IMAGE_STATUS
 GEO_STATUS = mavlink.MAVLINK_MSG_ID_CAMERA_TRACKING_GEO_STATUS
 STREAM_INFORMATION = mavlink.MAVLINK_MSG_ID_VIDEO_STREAM_INFORMATION
@@ -26,7 +27,7 @@ STREAM_STATUS_PERIOD_S = 2.0
 IDLE_PERIOD_S = 1.0
 # QGroundControl takes turns between MAV_CMD_REQUEST_MESSAGE and these older commands.
 OLDER_REQUESTS = {
-    mavlink.MAV_CMD_REQUEST_CAMERA_INFORMATION: mavlink.MAVLINK_MSG_ID_CAMERA_INFORMATION,
+    mavlink.MAV_CMD_REQUEST_CAMERA_INFORMATION: CAMERA_INFORMATION,
     mavlink.MAV_CMD_REQUEST_CAMERA_SETTINGS: mavlink.MAVLINK_MSG_ID_CAMERA_SETTINGS,
     mavlink.MAV_CMD_REQUEST_CAMERA_CAPTURE_STATUS: mavlink.MAVLINK_MSG_ID_CAMERA_CAPTURE_STATUS,
     mavlink.MAV_CMD_REQUEST_STORAGE_INFORMATION: mavlink.MAVLINK_MSG_ID_STORAGE_INFORMATION,
@@ -47,13 +48,14 @@ class Reports:
             HEARTBEAT: _heartbeat,
             IMAGE_STATUS: status.in_image,
             GEO_STATUS: status.on_map,
-            mavlink.MAVLINK_MSG_ID_CAMERA_INFORMATION: since_boot(identity.information),
+            CAMERA_INFORMATION: since_boot(identity.information),
             mavlink.MAVLINK_MSG_ID_CAMERA_SETTINGS: since_boot(identity.settings),
             mavlink.MAVLINK_MSG_ID_CAMERA_CAPTURE_STATUS: since_boot(identity.capture_status),
             mavlink.MAVLINK_MSG_ID_STORAGE_INFORMATION: since_boot(identity.storage),
         }
         self._periods_s = dict(DEFAULT_PERIODS_S)
         if identity.has_stream:
+            self._periods_s[STREAM_STATUS] = STREAM_STATUS_PERIOD_S
             self._builders[STREAM_INFORMATION] = since_boot(identity.stream_information)
             self._builders[STREAM_STATUS] = since_boot(identity.stream_status)
         self._due_at: dict[float, float] = {}
@@ -77,9 +79,9 @@ class Reports:
             command.acknowledge(self._codec, result)
         if reply is not None:
             self._codec.send(reply)
-            # Not before this, since MAVSDK would take a status for a stream that has no address.
-            if reply.id == STREAM_INFORMATION:
-                self._periods_s[STREAM_STATUS] = STREAM_STATUS_PERIOD_S
+            # MAVSDK would ask for the stream only 20 s after it has found the camera.
+            if reply.id == CAMERA_INFORMATION and STREAM_INFORMATION in self._builders:
+                self._codec.send(self._builders[STREAM_INFORMATION](now))
 
     def tick(self, now: float) -> None:
         if (flags := self._status.flags(now)) != self._flags:

@@ -29,7 +29,8 @@ def test_all_that_qgroundcontrol_asks_for_is_answered_in_both_of_its_ways(kind: 
     rig = Rig(stream_url="rtsp://127.0.0.1:8554/camera")
     rig.hear(command(REQUEST, getattr(mavlink, f"MAVLINK_MSG_ID_{kind}")))
     rig.hear(command(getattr(mavlink, f"MAV_CMD_REQUEST_{kind}"), 1))
-    assert [each.get_type() for each in rig.sent] == ["COMMAND_ACK", kind] * 2
+    unasked = ["VIDEO_STREAM_INFORMATION"] if kind == "CAMERA_INFORMATION" else []
+    assert [each.get_type() for each in rig.sent] == ["COMMAND_ACK", kind, *unasked] * 2
     assert rig.results() == [mavlink.MAV_RESULT_ACCEPTED] * 2
 
 
