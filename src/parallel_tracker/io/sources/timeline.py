@@ -62,10 +62,10 @@ class Timeline:
     def frames(self) -> Iterator[tuple[Fraction, av.VideoFrame | None]]:
         """Seconds after the first frame, and the frame. None stands for one that was lost."""
         # Matroska's length and byte positions cover all its streams, so all are read.
-        streams = list(self._container.streams) if self._format == "matroska" else [self._stream]
-        for packet in self._container.demux(streams):
+        streams = self._container.streams if self._format == "matroska" else [self._stream]
+        for packet in self._container.demux(*streams):
             self._note_progress(packet)
-            if packet.stream.index == self._stream.index:
+            if packet.stream_index == self._stream.index:
                 for frame in self._decode(packet):
                     yield from self._place(frame)
         yield from self._lose(self._failed_packets)

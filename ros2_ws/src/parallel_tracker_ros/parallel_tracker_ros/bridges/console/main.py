@@ -18,6 +18,7 @@ from parallel_tracker_ros.bridges.console.desk import NodeDesk
 from parallel_tracker_ros.bridges.console.listener import Listener
 from parallel_tracker_ros.declaring import fixed_parameters
 from parallel_tracker_ros.running import log_to_ros, ros_program
+from parallel_tracker_ros.stray_parameters import refuse_stray_parameters
 
 PARAMETERS = {
     "port": Setting(DEFAULT_PORT, "the page's TCP port; 0 for any free one"),
@@ -40,6 +41,7 @@ def main() -> None:
         os.nice(NICENESS)
         log_to_ros(node)
         port, host, token_file, max_rate = fixed_parameters(node, PARAMETERS).values()
+        refuse_stray_parameters(node, PARAMETERS)
         access = Access(host, Path(token_file) if token_file else None)
         tracker = node.resolve_topic_name(topics.NODE_NAME)
         watch = Watch(f"The node {tracker}", lambda view: console.show(view))
