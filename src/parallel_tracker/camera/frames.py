@@ -69,7 +69,8 @@ def sampled(samples: Image, size: tuple[int, int]) -> Image:
     """A resize of [height, width, channels] that reads only the samples which it needs."""
     height, width, _ = samples.shape
     is_row_by_row = samples.strides[0] > 0 and samples[0].flags.c_contiguous
-    if is_row_by_row and samples.dtype.isnative and samples.flags.aligned:
+    # OpenCV 4.5 fails on a colour image of one pixel.
+    if is_row_by_row and samples.dtype.isnative and samples.flags.aligned and height * width > 1:
         return cv2.resize(samples, size)
     # OpenCV would first copy all of such an array, for example of `rgb[..., ::-1]`.
     columns, rows = (

@@ -2,7 +2,6 @@
 
 import logging
 import platform
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,7 +11,7 @@ from parallel_tracker import Box, State, Tracker
 from parallel_tracker.camera.frames import Frame
 from parallel_tracker.errors import EngineError, SettingError
 from parallel_tracker.model.crops import CELL_SIZE, Window, crop, crop_template
-from parallel_tracker.model.engines import Engine
+from parallel_tracker.model.engines import Engine, self_check
 from parallel_tracker.model.engines.choice import GPU_ENGINES, choose_engine, first_that_works
 from parallel_tracker.model.engines.onnx_runtime import CPU, CUDA, OnnxRuntimeEngine
 from parallel_tracker.model.engines.tensorrt.cuda import find_gpu
@@ -106,7 +105,7 @@ def test_targets_that_share_tensorrt_never_see_each_others_memory(
             pairs = zip(networks, firsts[target], strict=True)
             memories[target] = [each.encode_second(first, second) for each, first in pairs]
         found, expected = (each.network.look(image, box, each)[0] for each in memories[target])
-        assert (found.box, found.confidence) == (expected.box, expected.confidence)
+        assert (found.box, found.score) == (expected.box, expected.score)
     uploaded = driver.uploaded_bytes
     networks[0].look(image, box, memories[target][0])
     assert driver.uploaded_bytes == uploaded
@@ -175,9 +174,24 @@ def test_auto_says_which_engine_and_why(caplog: pytest.LogCaptureFixture) -> Non
         assert words in caplog.text
 
 
+class Clock:
+    """Stands in for the self-check's clock. Time passes only when an engine says so."""
+
+    now_s = 0.0
+
+    @classmethod
+    def perf_counter(cls) -> float:
+        return cls.now_s
+
+
+@pytest.fixture
+def _own_clock(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(self_check, "time", Clock)
+
+
 class Slowed(OnnxRuntimeEngine):
     def run(self, graph: str, tensors: Tensors) -> Tensors:
-        time.sleep(0.2)
+        Clock.now_s += 0.2
         return super().run(graph, tensors)
 
 
@@ -188,6 +202,7 @@ class Misled(OnnxRuntimeEngine):
         return super().run(graph, {**tensors, SEARCH: np.zeros((160, 160, 3), np.uint8)})
 
 
+@pytest.mark.usefixtures("_own_clock")
 def test_auto_passes_over_engines_that_are_wrong_or_slow(caplog: pytest.LogCaptureFixture) -> None:
     model = Model.load()
     quick, slow, wrong = open_engine(FP16), Slowed(model, DENSE), Misled(model, DENSE)
@@ -201,13 +216,14 @@ def test_auto_passes_over_engines_that_are_wrong_or_slow(caplog: pytest.LogCaptu
         first_that_works({"a": lambda: wrong}, quick, by_name=True)
 
 
+@pytest.mark.usefixtures("_own_clock")
 def test_neither_a_slow_first_pass_nor_a_stray_error_misleads_auto() -> None:
     class SlowAtFirst(OnnxRuntimeEngine):
         delay_s = 0.4
 
         def run(self, graph: str, tensors: Tensors) -> Tensors:
             if graph == DENSE:
-                time.sleep(self.delay_s)
+                Clock.now_s += self.delay_s
                 self.delay_s = 0
             return super().run(graph, tensors)
 

@@ -34,6 +34,8 @@ def test_a_graph_that_is_all_fp32_builds() -> None:
 def test_a_failed_build_logs_why_and_keeps_standard_output_clean(
     monkeypatch: pytest.MonkeyPatch, caplog: pytest.LogCaptureFixture, capfd: pytest.CaptureFixture
 ) -> None:
+    if Library.find().api.__version__.startswith(("1.4.", "1.5.", "1.6.")):
+        pytest.skip("needs TensorRT-RTX 1.7, which is known to refuse FP32 products as it builds")
     monkeypatch.setattr(turing, "replace_fp32_products", lambda *_: None)
     with pytest.raises(EngineError, match="could not build"):
         Library.find().build(Model.load().file("second", FP16), turing.COMPUTE_CAPABILITY)
