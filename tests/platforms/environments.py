@@ -9,7 +9,7 @@ import pytest
 
 from tests.recordings import ROOT
 
-# Every extra that the core's tests use. Training has tests of its own.
+# Every extra that the core's tests use. Labelling and training have tests of their own.
 CORE_EXTRAS = ("--extra=bags", "--extra=mavlink", "--extra=plots", "--extra=tensorrt")
 
 

@@ -51,7 +51,7 @@ PIP_INSTALLS = {
     "pip install .": (),
     "pip install .[bags,mavlink,plots]": MAKE_SETUP,
     "pip install .[tensorrt]": ("--extra=tensorrt",),
-    "pip install .[training]": ("--extra=training",),
+    "pip install .[labelling,training]": ("--extra=labelling", "--extra=training"),
     "pip install every extra": (ALL_EXTRAS,),
 }
 

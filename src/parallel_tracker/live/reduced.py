@@ -58,6 +58,7 @@ def _source_of(part: slice, extent: int, small_extent: int) -> tuple[slice, floa
     wanted, zoom = range(*part.indices(extent)), small_extent / extent
     # OpenCV puts a pixel's centre on the integer, hence the half pixels.
     start = (wanted.start + 0.5) * zoom - 0.5
-    first = max(math.floor(start), 0)
+    # At least two pixels are taken, because OpenCV 4.5 fails on a colour image of one.
+    first = min(max(math.floor(start), 0), small_extent - 2)
     source = slice(first, math.ceil(wanted.stop * zoom) + 1)
     return source, wanted.step * zoom, start - first, len(wanted)
