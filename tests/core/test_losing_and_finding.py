@@ -8,7 +8,7 @@ import pytest
 
 from parallel_tracker import Box, Result, State, Tracker
 from parallel_tracker.camera.frames import Frame, Image
-from parallel_tracker.tools.generated.flight import DISTRACTORS, GeneratedFlight
+from parallel_tracker.tools.generated.flight import DISTRACTORS, TARGET, Car, GeneratedFlight
 from parallel_tracker.tracking.states import COAST_S, CONFIRMATIONS
 
 
@@ -19,6 +19,21 @@ def play(images: Iterable[Image], box: Box, rate_hz: float = 10, **settings: Any
 
 def is_on(result: Result, box: Box) -> bool:
     return result.state is State.TRACKING and result.box.overlap(box) > 0.5
+
+
+@pytest.mark.parametrize(("paint", "other"), [(190, 40), (40, 190)])
+def test_a_hidden_car_is_not_swapped_for_its_neighbour_and_is_found_again(
+    flight: GeneratedFlight, paint: int, other: int
+) -> None:
+    """One car is silver and the other is black."""
+    target = TARGET._replace(paint=(paint,) * 3)
+    neighbour = Car((other,) * 3, TARGET.start_x - 90, TARGET.speed)
+    shown = [True] * 15 + [False] * 20 + [True] * 10
+    images = (flight.frame(2 * n, [neighbour, target][: 1 + s]).image for n, s in enumerate(shown))
+    results = play(images, flight.box(0))
+    assert State.TRACKING not in {each.state for each in results[15:35]}
+    assert is_on(results[-1], flight.box(88))
+    assert (results[14].recoveries, results[-1].recoveries) == (0, 1)
 
 
 def test_a_target_that_is_gone_is_not_replaced(flight: GeneratedFlight, box: Box) -> None:

@@ -28,6 +28,9 @@ NEWTON_STEPS = 25
 STRANGERS_LET_IN = 0.05
 # What the tracker meets depends on its calibration, so the second round starts from the first's.
 ROUNDS = 2
+# While samples are taken, a target is kept down to this confidence. Otherwise the fit would never
+# see what lies below the threshold.
+DARING_KEEP = 0.02
 
 Array = NDArray[np.float64]
 
@@ -35,7 +38,8 @@ Array = NDArray[np.float64]
 def calibrated(model: Model, sequences: list[Sequence]) -> Model:
     """`model` with its calibration and thresholds fitted. Its folder is not changed."""
     for _ in range(ROUNDS):
-        network = Network(Tracker(model=model, engine="cpu").engine)
+        daring = replace(model, thresholds=replace(model.thresholds, keep=DARING_KEEP))
+        network = Network(Tracker(model=daring, engine="cpu").engine)
         runs = list(tqdm(collect(network, sequences), unit=" runs", leave=False, disable=None))
         if not any(runs):
             raise SourceError("there is nothing to calibrate on: no clip has a second frame")
@@ -68,7 +72,11 @@ def fit_calibration(earlier: Calibration, runs: list[list[Sample]]) -> Calibrati
     def fitted(columns: Array, before: tuple[float, ...]) -> list[float]:
         return _regress(columns, is_good, np.array(before[: columns.shape[1]])).round(2).tolist()
 
-    both = fitted(np.c_[(1 - doubt) * terms, doubt * terms], earlier.following + earlier.returning)
+    # A target that follows on from its last sighting is not judged by its margin. A bird's new
+    # pose is often more like some rival than like its gallery, and would be dropped in plain view.
+    following = (1 - doubt) * terms * Weights(1, 1, 1, margin=0, low_score=1)
+    before = earlier.following._replace(margin=0) + earlier.returning
+    both = fitted(np.c_[following, doubt * terms], before)
     count = len(Weights._fields)
     scores = np.array([Evidence(sample.evidence.score).terms for sample in samples])
     alone = fitted(scores, earlier.score_alone)
