@@ -124,14 +124,24 @@ def _low_pass(source: Image, step: float) -> tuple[Image, int]:
     while step >= 4 * reduction and 2 * reduction < min(source.shape[:2]):
         reduction *= 2
     if reduction > 2:
-        source = cv2.resize(source, None, fx=1 / reduction, fy=1 / reduction)
+        source = _shrunk_by(source, reduction, cv2.INTER_LINEAR)
     else:
         reduction = 1
     while step >= 2 * reduction and min(source.shape[:2]) > 1:
-        source = cv2.resize(source, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        source = _shrunk_by(source, 2, cv2.INTER_AREA)
         reduction *= 2
     remaining = step / reduction
     if remaining > 1:
         sigma = math.sqrt(remaining**2 - 1) / 2
         source = cv2.GaussianBlur(source, (3, 3), sigma, borderType=cv2.BORDER_REPLICATE)
     return source, reduction
+
+
+def _shrunk_by(source: Image, factor: int, interpolation: int) -> Image:
+    """Leaves out the last rows and columns if they do not fill a block.
+
+    On Arm, OpenCV 5 takes the scale from the two sizes, so any remainder would stretch the image.
+    """
+    height, width = (side // factor for side in source.shape[:2])
+    whole_blocks = source[: height * factor, : width * factor]
+    return cv2.resize(whole_blocks, (width, height), interpolation=interpolation)
