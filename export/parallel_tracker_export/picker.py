@@ -9,16 +9,13 @@ import numpy as np
 import onnx_ir as ir
 import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from parallel_tracker.errors import ModelError
 from parallel_tracker.io.writers import check_outputs
 from parallel_tracker.model.picker import CORNERS, CROP_SIZE, CROPS, RATINGS
 from parallel_tracker.tools.cli.running import add_overwrite_option, reported_errors
 from parallel_tracker_export.graphs import OPSET
-from parallel_tracker_training.picker.network import PickerNetwork
+from parallel_tracker_training.picker.network import PickerNetwork, load_picker_network
 
 # Weights with at least this many numbers are stored as FP16, which halves the file.
 HALVED_FROM = 2048
@@ -79,12 +76,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     logging.disable(logging.WARNING)
     with reported_errors(parser.prog):
         check_outputs([arguments.output], [arguments.weights], overwrite=arguments.overwrite)
-        network = PickerNetwork()
-        try:
-            network.load_state_dict(load_file(arguments.weights))
-        except (OSError, RuntimeError, SafetensorError):
-            raise ModelError(f"{arguments.weights} is not a file of the picker's weights") from None
-        export_picker(network, arguments.output)
+        export_picker(load_picker_network(arguments.weights), arguments.output)
         print(f"wrote {arguments.output}")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from parallel_tracker.io.writers import check_outputs
 from parallel_tracker.tools.cli.running import add_overwrite_option, at_least, reported_errors
 from parallel_tracker_training.data.figures import read_figures
-from parallel_tracker_training.picker.network import PickerNetwork
+from parallel_tracker_training.picker.network import PickerNetwork, load_picker_network
 from parallel_tracker_training.picker.photos import read_photo_sets
 from parallel_tracker_training.picker.samples import Sampler
 from parallel_tracker_training.picker.training import RECIPE, train_picker
@@ -25,6 +25,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--views", type=Path, nargs="+", default=[], help="sets of cut-out objects to paste")
     add("--output", type=Path, required=True, help="the .safetensors file to write")
     add("--steps", type=at_least(1), default=RECIPE.steps, help="default: %(default)s")
+    add("--init", type=Path, help="an earlier run's weights to go on from")
+    add("--learning-rate", type=at_least(0.0), default=RECIPE.learning_rate, metavar="RATE")
+    add("--seed", type=at_least(0), default=RECIPE.seed)
     add("--bf16", action="store_true", help="faster, on a CPU that has bfloat16")
     add_overwrite_option(parser)
     arguments = parser.parse_args(argv)
@@ -35,8 +38,14 @@ def main(argv: Sequence[str] | None = None) -> None:
         check_outputs([arguments.output], [], overwrite=arguments.overwrite)
         photos = list(read_photo_sets(arguments.data).values())
         sampler = Sampler(photos, [read_figures(folder) for folder in arguments.views])
-        recipe = replace(RECIPE, localisation_steps=arguments.steps)
-        network = PickerNetwork(pretrained=True)
+        recipe = replace(
+            RECIPE,
+            localisation_steps=arguments.steps,
+            learning_rate=arguments.learning_rate,
+            seed=arguments.seed,
+        )
+        init = arguments.init
+        network = load_picker_network(init) if init else PickerNetwork(pretrained=True)
         train_picker(network, sampler, recipe, arguments.output, arguments.bf16)
 
 

@@ -1,9 +1,14 @@
 """The picker's network: MobileNetV3 with a dense head in the manner of FCOS (Tian et al., 2019)."""
 
+from pathlib import Path
+
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from parallel_tracker.errors import ModelError
 from parallel_tracker.model.picker import CELL_PX, CELLS, CROP_SIZE
 from parallel_tracker_training.network.layers import conv_bn_relu
 from parallel_tracker_training.network.trunk import MobileTrunk
@@ -59,6 +64,15 @@ class PickerNetwork(nn.Module):
         middle = self.centres + TYPICAL_SIDE_PX * answer[..., :2]
         half = TYPICAL_SIDE_PX / 2 * answer[..., 2:4].clamp(max=MAX_LOG_SIDE).exp()
         return torch.cat([middle - half, middle + half], -1), answer[..., 4]
+
+
+def load_picker_network(file: Path) -> PickerNetwork:
+    network = PickerNetwork()
+    try:
+        network.load_state_dict(load_file(file))
+    except (OSError, RuntimeError, SafetensorError):
+        raise ModelError(f"{file} is not a file of the picker's weights") from None
+    return network
 
 
 def _projection(inputs: int, outputs: int, kernel: int = 1) -> nn.Sequential:

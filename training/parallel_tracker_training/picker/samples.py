@@ -35,15 +35,20 @@ PHOTOGRAPHED_SHARE, STAGED_SHARE, EMPTY_SHARE = 0.55, 0.36, 0.09
 FIGURE_SHARE, SHAPE_SHARE, CAMOUFLAGE_SHARE = 0.55, 0.08, 0.3
 # An object's longer side in the crop. Most fit well. The large ones teach that a part is not an
 # object, and the small ones that a group is not.
-LENGTH_RANGES_PX = ((30, 76), (76, 260), (14, 30))
-LENGTH_SHARES = (0.68, 0.2, 0.12)
+LENGTH_RANGES_PX = ((34, 84), (84, 260), (14, 34))
+LENGTH_SHARES = (0.67, 0.19, 0.14)
 # How far a gesture is from the object's middle, as a deviation in object sizes.
 AIM_DEVIATION = 0.2
 # Smaller objects are a smudge, and so is any photo that is enlarged more than this.
 MIN_LENGTH_PX, MAX_ENLARGEMENT = 12, 5.0
+# A small photo in a wider grey border than this would show where its object is.
 MAX_VIEW_OF_PHOTO = 1.3
-CAST_SIZES = (1, 1, 1, 2, 3, 4)
+# Each is drawn at random: how many objects are staged, and the deviation of an object's tilt.
+CAST_SIZES, TILTS_DEGREES = (1, 1, 2, 3, 4), (3, 6, 6, 6, 6, 40)
+# Cutouts this close in the order of aspect ratio have much the same outline.
+ALIKE_CUTOUTS = 200
 SHADOW_SHARE, WAKE_SHARE = 0.55, 0.15
+# Smaller cutouts have rough outlines, and smaller photos are all object.
 MIN_CUTOUT_PX, MIN_BACKGROUND_PX = 30, 240
 
 # A run passes over each of them many times, so all stay decoded.
@@ -86,7 +91,6 @@ class Sampler:
         targets = _targets(photo)
         box = pick(rng, targets, [min(each.scale, 50) for each in targets])
         step = max(max(box.width, box.height) / _length(rng), 1 / MAX_ENLARGEMENT)
-        # A small photo in a wide grey border would show where its object is.
         step = min(step, max(photo.size) / CROP_SIZE * MAX_VIEW_OF_PHOTO)
         return _view(photo, box.centre + _aim(rng, box), step)
 
@@ -102,7 +106,8 @@ class Sampler:
         """A cut-out object on a borrowed background, often with a shadow and neighbours."""
         canvas, behind, unsure = self._place(rng)
         length = min(_length(rng), 1.5 * CROP_SIZE)
-        sprites = [self._sprite(rng, canvas, length) for _ in range(pick(rng, CAST_SIZES))]
+        cast = self._cast(rng, pick(rng, CAST_SIZES))
+        sprites = [_sprite(rng, cutout, canvas, length) for cutout in cast]
         first = Box(0, 0, *sprites[0].shape[1::-1])
         middle = CROP_SIZE / 2 + _aim(rng, first)
         centres = [tuple(middle)]
@@ -120,24 +125,30 @@ class Sampler:
         # What was there before may now be hidden.
         return Sample(canvas, pasted, behind + unsure)
 
-    def _sprite(self, rng: Generator, canvas: Image, length: float) -> Image:
-        kind, degrees = rng.random(), pick(rng, [6, 6, 6, 40])
+    def _cast(self, rng: Generator, count: int) -> list[Image]:
+        """Cutouts of one kind, since a group of like objects is the easiest to take for one."""
+        kind = rng.random()
         if kind < FIGURE_SHARE and self._figure_sets:
             weights = [math.sqrt(len(figures)) for figures in self._figure_sets]
-            figure = pick(rng, pick(rng, self._figure_sets, weights))
-            cutout, degrees = figure.cutout(int(rng.integers(len(figure.directions)))), 6
-        elif kind < 1 - SHAPE_SHARE and self._cutouts:
+            figures = pick(rng, self._figure_sets, weights)
+            chosen = [pick(rng, figures) for _ in range(count)]
+            return [each.cutout(int(rng.integers(len(each.directions)))) for each in chosen]
+        if kind < 1 - SHAPE_SHARE and self._cutouts:
             # Leaning to the upright end, since drones so often follow people.
-            cutout = _cutout_of(self._cutouts[int(len(self._cutouts) * rng.random() ** 1.5)])
-        else:
-            cutout, degrees = plain_shape(rng), pick(rng, [0, 10, 60])
-        if rng.random() < CAMOUFLAGE_SHARE:
-            cutout = camouflage(cutout, canvas, rng.uniform(0.2, 0.65)).on(cutout)
-        height, width = cutout.shape[:2]
-        scale = (
-            length * rng.uniform(0.85, 1.15) * math.sqrt(min(width, height) / max(width, height))
-        )
-        return shape_sprite(rng, cutout, random_pose(rng, degrees, stretch=0.2, flip=0.5), scale)
+            first = int(len(self._cutouts) * rng.random() ** 1.5)
+            alike = self._cutouts[first : first + ALIKE_CUTOUTS]
+            return [_cutout_of(pick(rng, alike)) for _ in range(count)]
+        return [plain_shape(rng) for _ in range(count)]
+
+
+def _sprite(rng: Generator, cutout: Image, canvas: Image, length: float) -> Image:
+    """The cutout in some pose, with a longer side of about `length`."""
+    if rng.random() < CAMOUFLAGE_SHARE:
+        cutout = camouflage(cutout, canvas, rng.uniform(0.2, 0.65)).on(cutout)
+    thickness, longer = sorted(cutout.shape[:2])
+    scale = length * rng.uniform(0.85, 1.15) * math.sqrt(thickness / longer)
+    pose = random_pose(rng, pick(rng, TILTS_DEGREES), stretch=0.2, flip=0.5)
+    return shape_sprite(rng, cutout, pose, scale)
 
 
 def _targets(photo: Photo) -> list[Box]:
