@@ -2,6 +2,7 @@
 
 A gesture does not say how large its object is, so the picker first sees its place at many zooms.
 The few likeliest objects then each get a closer look, centred and at the zoom that suits them.
+Each look gives an opinion, and the answer is the box that best agrees with them all.
 """
 
 from __future__ import annotations
@@ -21,33 +22,33 @@ from parallel_tracker.selection.gestures import Click, Gesture, parse_gesture
 from parallel_tracker.selection.views import Views, window_at
 
 # The picker is best on objects whose longer side is about this many of a crop's pixels.
-BEST_LENGTH_PX = 48
+BEST_LENGTH_PX = 54
 # Each zoom of the first pass is at most this many times as wide as the one before.
 ZOOM_RATIO = 1.4
 # How many objects get a closer look, and how long they appear in it. Half the looks are mirrored.
-SHORTLIST = 4
-CLOSE_LENGTHS_PX = (38, 45, 53, 62)
+SHORTLIST = 5
+CLOSE_LENGTHS_PX = (46, 54, 62, 72)
 # Boxes with this IoU are opinions of the same object.
 SAME_OBJECT_IOU = 0.6
-# In a look, the object's rating is the mean of this many of the best cells that box it.
+# The answer is the mean of the opinions that have this IoU with the most agreed one.
+AGREEING_IOU = 0.5
+# A look's opinion is the mean of this many of the best cells that box the object.
 RATED_CELLS = 4
 # Ratings are raised to this power, so that a clearly better object beats a better aimed one.
 RATING_POWER = 2.0
 # Below these ratings there is no object. Someone who draws a box has given more of a reason.
 MIN_CLICK_RATING, MIN_DRAG_RATING = 0.25, 0.2
-# An object that explains the gesture less well than this is only something nearby.
-MIN_FIT = 0.02
 # A smaller box is a speck of noise, or has been clipped at the frame's edge.
 MIN_LENGTH_PX, MIN_THICKNESS_PX = 9, 2
 # In the widest views the frame itself can look like an object, so no box may fill this much.
 MAX_FRAME_SHARE = 0.6
 
 
-class Candidate(NamedTuple):
-    """An object that the gesture may mean."""
+class Opinions(NamedTuple):
+    """The box [looks, 4] and the rating [looks] that each closer look gave."""
 
     corners: Floats
-    rating: float
+    ratings: Floats
 
 
 def select(frame: Picture, gesture: str | Iterable[float], picker: Picker) -> Box:
@@ -55,24 +56,25 @@ def select(frame: Picture, gesture: str | Iterable[float], picker: Picker) -> Bo
     views = Views(frame, picker)
     meant = parse_gesture(gesture, views.size)
     floor = MIN_CLICK_RATING if isinstance(meant, Click) else MIN_DRAG_RATING
-    found = [
-        each
-        for each in candidates(views, meant)
-        if each.rating >= floor and meant.fit(each.corners) >= MIN_FIT
-    ]
-    if not found:
+    objects = [each for each in candidates(views, meant) if each.ratings.mean() >= floor]
+    if not objects:
         raise NoObjectError(f"there is no object at {meant}")
-    best = max(found, key=lambda each: each.rating**RATING_POWER * float(meant.fit(each.corners)))
-    return Box.from_corners(*best.corners.tolist())
+    corners, ratings = map(np.concatenate, zip(*objects, strict=True))
+    weights = ratings**RATING_POWER * meant.fit(corners)
+    overlaps = np.array([_overlaps(corners, each) for each in corners])
+    most_agreed = (overlaps @ weights * (weights > 0)).argmax()
+    weights *= overlaps[most_agreed] > AGREEING_IOU
+    box = Box.from_corners(*np.average(corners, axis=0, weights=weights).tolist())
+    return meant.settle(box, float(np.average(ratings, weights=weights))).clipped(*views.size)
 
 
-def candidates(views: Views, gesture: Gesture) -> list[Candidate]:
-    """The likeliest objects, each after its closer look."""
+def candidates(views: Views, gesture: Gesture) -> list[Opinions]:
+    """The likeliest objects that the gesture can mean, each after its closer looks."""
     shortest, longest = gesture.lengths(views.size)
     zooms = math.ceil(math.log(longest / shortest, ZOOM_RATIO)) + 1
     sides = np.geomspace(shortest, longest, zooms) * CROP_SIZE / BEST_LENGTH_PX
     proposals = views.propose([window_at(gesture.centre, side) for side in sides.tolist()])
-    return [_look_closer(views, corners) for corners in _shortlist(views, proposals, gesture)]
+    return [_look_closer(views, gesture, each) for each in _shortlist(views, proposals, gesture)]
 
 
 def _shortlist(views: Views, proposals: Proposals, gesture: Gesture) -> Iterable[Floats]:
@@ -85,17 +87,23 @@ def _shortlist(views: Views, proposals: Proposals, gesture: Gesture) -> Iterable
             weights = weights * ~is_same
 
 
-def _look_closer(views: Views, guess: Floats) -> Candidate:
+def _look_closer(views: Views, gesture: Gesture, guess: Floats) -> Opinions:
     box = Box.from_corners(*guess.tolist())
     length = max(box.width, box.height)
     windows = [window_at(box.centre, CROP_SIZE * length / each) for each in CLOSE_LENGTHS_PX]
     corners, ratings = views.propose(windows, [bool(n % 2) for n in range(len(windows))])
-    ratings = ratings * (_overlaps(corners, guess) > SAME_OBJECT_IOU)
-    ratings *= _has_object_size(views, corners)
-    if not ratings.any():
-        return Candidate(guess, 0.0)
-    mean = np.average(corners.reshape(-1, 4), axis=0, weights=ratings.ravel() ** RATING_POWER)
-    return Candidate(mean, float(np.sort(ratings)[:, -RATED_CELLS:].mean()))
+    ratings *= (_overlaps(corners, guess) > SAME_OBJECT_IOU) & _has_object_size(views, corners)
+    best = ratings.argsort()[:, -RATED_CELLS:]
+    ratings = np.take_along_axis(ratings, best, 1)
+    corners = np.take_along_axis(corners, best[..., None], 1)
+    # A look that finds nothing like the guess repeats the guess, with a rating of 0.
+    means = np.array(
+        [
+            np.average(cells, axis=0, weights=weights) if weights.any() else guess
+            for cells, weights in zip(corners, ratings, strict=True)
+        ]
+    )
+    return Opinions(means, ratings.mean(1) * (gesture.fit(means) > 0))
 
 
 def _has_object_size(views: Views, corners: Floats) -> NDArray[np.bool_]:

@@ -18,10 +18,19 @@ SHORTEST_DRAG_PX = 4
 SHORTEST_OBJECT_PX, LONGEST_OBJECT_SHARE = 12, 0.6
 # A click falls about this far from the object's middle, in object sizes, plus a few pixels.
 CLICK_DEVIATION, CLICK_SLIP_PX = 0.25, 3.0
+# A finger may land this far outside the object's box.
+CLICK_REACH_PX = 8.0
+# A large box holds any click, so it needs a slightly better rating than one of this scale.
+SMALL_SCALE_PX, LARGENESS_POWER = 12.0, 0.2
 # A rough box is usually a little too large. These deviations are in object sizes, and in e-folds.
 DRAG_LOOSENESS = 1.15
 DRAG_PLACE_DEVIATION, DRAG_SIZE_DEVIATION = 0.25, 0.25
-# Its object is sought down to this share of its length, and up to this multiple.
+# An object that fits a rough box less well than this is only something nearby.
+MIN_DRAG_FIT = 0.02
+# The answer moves towards the drag by these multiples of the doubt, which is 1 less the rating.
+# People judge a size better than the picker does when it is unsure, and a place less well.
+DRAG_SIZE_PULL, DRAG_PLACE_PULL = 1.4, 0.4
+# A drag's object is sought down to this share of its length, and up to this multiple.
 DRAG_LENGTH_RANGE = (0.4, 1.3)
 
 
@@ -42,8 +51,15 @@ class Click(NamedTuple):
     def fit(self, corners: Floats) -> Floats:
         """From 0 to 1 for each box: how likely this gesture is, if that box is the object."""
         middles, sizes = _middles_and_sizes(corners)
-        misses = (middles - self.centre) / (CLICK_DEVIATION * sizes + CLICK_SLIP_PX)
-        return np.exp(-(misses**2).sum(-1) / 2)
+        offsets = np.abs(middles - self.centre)
+        misses = offsets / (CLICK_DEVIATION * sizes + CLICK_SLIP_PX)
+        is_reached = (offsets <= sizes / 2 + CLICK_REACH_PX).all(-1)
+        largeness = np.maximum(np.sqrt(sizes.prod(-1)) / SMALL_SCALE_PX, 1)
+        return is_reached * np.exp(-(misses**2).sum(-1) / 2) / largeness**LARGENESS_POWER
+
+    def settle(self, found: Box, rating: float) -> Box:
+        """The answer, given what the picker found. A click adds nothing to that."""
+        return found
 
     def __str__(self) -> str:
         return f"point {self.x:g},{self.y:g}"
@@ -67,7 +83,15 @@ class Drag(NamedTuple):
         misses = (middles - self.centre) / (DRAG_PLACE_DEVIATION * sizes + CLICK_SLIP_PX)
         stretches = np.log(DRAG_LOOSENESS * sizes / self.box[2:]) / DRAG_SIZE_DEVIATION
         # Heavy tails, since some people draw a box twice the size of what they mean.
-        return (1 + (misses**2 + stretches**2).sum(-1) / 6) ** -3
+        fit = (1 + (misses**2 + stretches**2).sum(-1) / 6) ** -3
+        return fit * (fit >= MIN_DRAG_FIT)
+
+    def settle(self, found: Box, rating: float) -> Box:
+        doubt = 1 - rating
+        centre = found.centre + DRAG_PLACE_PULL * doubt * np.subtract(self.centre, found.centre)
+        stretch = np.divide(self.box[2:], found[2:]) / DRAG_LOOSENESS
+        size = found[2:] * stretch ** min(DRAG_SIZE_PULL * doubt, 1)
+        return Box.from_centre(*centre.tolist(), *size.tolist())
 
     def __str__(self) -> str:
         return f"box {self.box}"
