@@ -70,6 +70,12 @@ def test_the_loss_wants_whole_objects_rated_high_and_parts_and_background_low() 
     assert pull(Sample(BLANK, [], [box]), box) == 0
 
 
+def test_a_sliver_of_a_box_leaves_the_loss_finite() -> None:
+    corners = torch.tensor([30.0, 20, 66, 76]).expand(1, len(cell_centres()), 4)
+    batch = Batch.of([Sample(BLANK, [Box(48, 20, 1e-9, 40)], [])])
+    assert picker_loss(corners, torch.zeros(corners.shape[:2]), batch)["loss"].isfinite()
+
+
 def test_trained_weights_export_to_a_picker_that_agrees(sampler: Sampler, tmp_path: Path) -> None:
     torch.manual_seed(0)
     network, weights, file = PickerNetwork(), tmp_path / "w.safetensors", tmp_path / "picker.onnx"

@@ -36,8 +36,11 @@ AGREEING_IOU = 0.5
 RATED_CELLS = 4
 # Ratings are raised to this power, so that a clearly better object beats a better aimed one.
 RATING_POWER = 2.0
-# Below these ratings there is no object. Someone who draws a box has given more of a reason.
-MIN_CLICK_RATING, MIN_DRAG_RATING = 0.25, 0.2
+# The least rating of a small object and of a large one. From afar, a road or a wake looks a little
+# like an object. Someone who draws a box has given more of a reason to believe in one.
+MIN_CLICK_RATINGS, MIN_DRAG_RATINGS = (0.45, 0.63), (0.3, 0.45)
+# What counts as small and as large there: an object's scale as a share of the frame's.
+SMALL_AND_LARGE = (0.1, 0.3)
 # A smaller box is a speck of noise, or has been clipped at the frame's edge.
 MIN_LENGTH_PX, MIN_THICKNESS_PX = 9, 2
 # In the widest views the frame itself can look like an object, so no box may fill this much.
@@ -55,8 +58,7 @@ def select(frame: Picture, gesture: str | Iterable[float], picker: Picker) -> Bo
     """The box of the object at a point (x, y) or in a rough box (x, y, w, h)."""
     views = Views(frame, picker)
     meant = parse_gesture(gesture, views.size)
-    floor = MIN_CLICK_RATING if isinstance(meant, Click) else MIN_DRAG_RATING
-    objects = [each for each in candidates(views, meant) if each.ratings.mean() >= floor]
+    objects = [each for each in _candidates(views, meant) if _is_object(views, meant, each)]
     if not objects:
         raise NoObjectError(f"there is no object at {meant}")
     corners, ratings = map(np.concatenate, zip(*objects, strict=True))
@@ -68,7 +70,7 @@ def select(frame: Picture, gesture: str | Iterable[float], picker: Picker) -> Bo
     return meant.settle(box, float(np.average(ratings, weights=weights))).clipped(*views.size)
 
 
-def candidates(views: Views, gesture: Gesture) -> list[Opinions]:
+def _candidates(views: Views, gesture: Gesture) -> list[Opinions]:
     """The likeliest objects that the gesture can mean, each after its closer looks."""
     shortest, longest = gesture.lengths(views.size)
     zooms = math.ceil(math.log(longest / shortest, ZOOM_RATIO)) + 1
@@ -104,6 +106,12 @@ def _look_closer(views: Views, gesture: Gesture, guess: Floats) -> Opinions:
         ]
     )
     return Opinions(means, ratings.mean(1) * (gesture.fit(means) > 0))
+
+
+def _is_object(views: Views, gesture: Gesture, opinions: Opinions) -> bool:
+    share = Box.from_corners(*opinions.corners.mean(0)).scale / Box(0, 0, *views.size).scale
+    least = MIN_CLICK_RATINGS if isinstance(gesture, Click) else MIN_DRAG_RATINGS
+    return bool(opinions.ratings.mean() >= np.interp(share, SMALL_AND_LARGE, least))
 
 
 def _has_object_size(views: Views, corners: Floats) -> NDArray[np.bool_]:

@@ -25,13 +25,13 @@ SMALL_SCALE_PX, LARGENESS_POWER = 12.0, 0.2
 # A rough box is usually a little too large. These deviations are in object sizes, and in e-folds.
 DRAG_LOOSENESS = 1.15
 DRAG_PLACE_DEVIATION, DRAG_SIZE_DEVIATION = 0.25, 0.25
-# An object that fits a rough box less well than this is only something nearby.
-MIN_DRAG_FIT = 0.02
 # The answer moves towards the drag by these multiples of the doubt, which is 1 less the rating.
 # People judge a size better than the picker does when it is unsure, and a place less well.
-DRAG_SIZE_PULL, DRAG_PLACE_PULL = 1.4, 0.4
+DRAG_SIZE_PULL, DRAG_PLACE_PULL = 2.4, 0.6
+# A drag that is further than this factor from the found size says no more about it.
+MAX_DRAG_STRETCH = 1.6
 # A drag's object is sought down to this share of its length, and up to this multiple.
-DRAG_LENGTH_RANGE = (0.4, 1.3)
+DRAG_LENGTH_RANGE = (0.25, 1.3)
 
 
 class Click(NamedTuple):
@@ -84,12 +84,16 @@ class Drag(NamedTuple):
         stretches = np.log(DRAG_LOOSENESS * sizes / self.box[2:]) / DRAG_SIZE_DEVIATION
         # Heavy tails, since some people draw a box twice the size of what they mean.
         fit = (1 + (misses**2 + stretches**2).sum(-1) / 6) ** -3
-        return fit * (fit >= MIN_DRAG_FIT)
+        is_enclosed = (np.abs(middles - self.centre) <= np.divide(self.box[2:], 2)).all(-1)
+        return is_enclosed * fit
 
     def settle(self, found: Box, rating: float) -> Box:
         doubt = 1 - rating
-        centre = found.centre + DRAG_PLACE_PULL * doubt * np.subtract(self.centre, found.centre)
+        # The pull on the place is limited too, or a small object would be left outside its box.
+        away = np.subtract(self.centre, found.centre) / found[2:]
+        centre = found.centre + DRAG_PLACE_PULL * doubt * away.clip(-0.5, 0.5) * found[2:]
         stretch = np.divide(self.box[2:], found[2:]) / DRAG_LOOSENESS
+        stretch = stretch.clip(1 / MAX_DRAG_STRETCH, MAX_DRAG_STRETCH)
         size = found[2:] * stretch ** min(DRAG_SIZE_PULL * doubt, 1)
         return Box.from_centre(*centre.tolist(), *size.tolist())
 

@@ -17,10 +17,24 @@ from parallel_tracker.model.picker import CROP_SIZE, Picker, Proposals
 OVERVIEW_PX = 960
 # A thumbnail aliases, so a view reads it only if it averages this many of its pixels each way.
 MIN_OVERVIEW_STEP = 2.0
+# A view whose levels deviate less than this is blank. The picker guesses at a burnt-out one.
+MIN_CONTRAST = 0.75
 
 
 def window_at(centre: tuple[float, float], side: float) -> Window:
     return Window(centre[0] - side / 2, centre[1] - side / 2, side, CROP_SIZE)
+
+
+def view_of(frame: Picture, window: Window) -> Image:
+    """A crop. Beyond the frame it has its own mean colour, or a blank corner would stand out."""
+    image = crop(frame, window)
+    shown = window.to_crop(Box(0, 0, *image_size(frame))).clipped(CROP_SIZE, CROP_SIZE)
+    left, top, right, bottom = map(round, shown.corners)
+    inside = image[top:bottom, left:right]
+    if inside.size in (0, image.size):
+        return image
+    borders = top, CROP_SIZE - bottom, left, CROP_SIZE - right
+    return cv2.copyMakeBorder(inside, *borders, cv2.BORDER_CONSTANT, value=cv2.mean(inside))
 
 
 class Views:
@@ -34,10 +48,11 @@ class Views:
     def propose(self, windows: Sequence[Window], mirrored: Sequence[bool] = ()) -> Proposals:
         """Boxes in the frame's pixels and inside it. A mirrored view gives a second opinion."""
         flips = np.array(mirrored or [False] * len(windows))
-        crops = [self._blended(self._crop(window), window) for window in windows]
+        crops = [self._crop(window) for window in windows]
         corners, ratings = self._picker.propose(
             [each[:, ::-1] if flip else each for each, flip in zip(crops, flips, strict=True)]
         )
+        ratings[[cv2.meanStdDev(each)[1].max() < MIN_CONTRAST for each in crops]] = 0
         corners[flips, :, ::2] = CROP_SIZE - corners[flips, :, 2::-2]
         steps = np.array([window.step for window in windows])[:, None, None]
         origins = np.array([(window.left, window.top) * 2 for window in windows])[:, None]
@@ -45,19 +60,9 @@ class Views:
 
     def _crop(self, window: Window) -> Image:
         if window.step * self._shrink < MIN_OVERVIEW_STEP:
-            return crop(self._frame, window)
+            return view_of(self._frame, window)
         left, top, side = (self._shrink * each for each in window[:3])
-        return crop(self._overview, Window(left, top, side, CROP_SIZE))
-
-    def _blended(self, image: Image, window: Window) -> Image:
-        """What lies beyond the frame takes the mean colour, or a blank corner would stand out."""
-        shown = window.to_crop(Box(0, 0, *self.size)).clipped(CROP_SIZE, CROP_SIZE)
-        left, top, right, bottom = map(round, shown.corners)
-        inside = image[top:bottom, left:right]
-        if inside.size in (0, image.size):
-            return image
-        borders = top, CROP_SIZE - bottom, left, CROP_SIZE - right
-        return cv2.copyMakeBorder(inside, *borders, cv2.BORDER_CONSTANT, value=cv2.mean(inside))
+        return view_of(self._overview, Window(left, top, side, CROP_SIZE))
 
     @cached_property
     def _overview(self) -> Image:

@@ -63,6 +63,18 @@ def test_objects_from_12_px_to_half_the_frame(
         assert tracker.select(image, gesture).overlap(box) > 0.65
 
 
+@pytest.mark.parametrize("looseness", [0.7, 2, 3])
+def test_a_very_rough_box_still_gives_its_object(tracker: Tracker, looseness: float) -> None:
+    box = Box(300, 200, 64, 30)
+    drag = box.scaled(looseness).moved_to(box.centre)
+    assert tracker.select(car_on_tarmac((640, 360), box), drag).overlap(box) > 0.65
+
+
+def test_a_click_beside_an_object_is_refused(tracker: Tracker) -> None:
+    with pytest.raises(NoObjectError):
+        tracker.select(car_on_tarmac((640, 360), Box(300, 200, 64, 30)), (330, 255))
+
+
 @pytest.mark.parametrize("encoding", ["rgb8", "mono16", "bayer_rggb16", "yuyv", "nv12"])
 @pytest.mark.parametrize("box", [Box(400, 200, 64, 30), Box(200, 100, 400, 190)], ids=str)
 def test_a_cameras_own_pixel_format(tracker: Tracker, encoding: str, box: Box) -> None:

@@ -17,7 +17,7 @@ from parallel_tracker_training.picker.network import cell_centres
 from parallel_tracker_training.picker.samples import Sample
 
 # A crop keeps this many boxes of each kind, the nearest to its middle.
-MAX_BOXES = 12
+MAX_BOXES, MIN_THICKNESS_PX = 12, 0.5
 # Boxes are learnt only of objects whose longer side is in this range. Others lower the rating.
 BOXED_LENGTH_PX = (12, 110)
 # A cell counts for less the further it is from its object's middle, in half sizes.
@@ -80,7 +80,9 @@ def _distances(boxes: Tensor) -> Tensor:
 def _padded(groups: Sequence[list[Box]]) -> Tensor:
     corners = np.full((len(groups), MAX_BOXES, 4), _FILLER, np.float32)
     for row, boxes in zip(corners, groups, strict=True):
-        nearest = sorted(boxes, key=lambda box: math.dist(box.centre, (CROP_SIZE / 2,) * 2))
+        # The sliver that clipping can leave of a box has no width at all in float32.
+        kept = [box for box in boxes if min(box.width, box.height) >= MIN_THICKNESS_PX]
+        nearest = sorted(kept, key=lambda box: math.dist(box.centre, (CROP_SIZE / 2,) * 2))
         for index, box in enumerate(nearest[:MAX_BOXES]):
             row[index] = box.corners
     return torch.from_numpy(corners)

@@ -1,7 +1,7 @@
 """Training crops: objects at every zoom that `select` will see them at, and places with none."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -13,12 +13,13 @@ from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import Image
 from parallel_tracker.errors import SourceError
 from parallel_tracker.io.sources.folder import read_image
-from parallel_tracker.model.crops import Window, crop
 from parallel_tracker.model.picker import CROP_SIZE
+from parallel_tracker.selection.views import view_of, window_at
 from parallel_tracker_training.data.augment import (
     degrade,
     log_uniform,
     pick,
+    pick_by_share,
     random_palette,
     random_pose,
     relight,
@@ -30,7 +31,7 @@ from parallel_tracker_training.data.stills import load_cutout
 from parallel_tracker_training.picker.drawn import blank_view, draw_wake, plain_shape
 from parallel_tracker_training.picker.photos import Photo
 
-PHOTOGRAPHED_SHARE, STAGED_SHARE, EMPTY_SHARE = 0.55, 0.36, 0.09
+PHOTOGRAPHED_SHARE, STAGED_SHARE, PLACE_SHARE, SCENE_SHARE = 0.5, 0.32, 0.08, 0.1
 # Of staged objects: those with views from the air, plain shapes, and those that are made faint.
 FIGURE_SHARE, SHAPE_SHARE, CAMOUFLAGE_SHARE = 0.55, 0.08, 0.3
 # An object's longer side in the crop. Most fit well. The large ones teach that a part is not an
@@ -41,7 +42,7 @@ LENGTH_SHARES = (0.67, 0.19, 0.14)
 AIM_DEVIATION = 0.2
 # Smaller objects are a smudge, and so is any photo that is enlarged more than this.
 MIN_LENGTH_PX, MAX_ENLARGEMENT = 12, 5.0
-# A small photo in a wider grey border than this would show where its object is.
+# A small photo in a wider border than this would show where its object is.
 MAX_VIEW_OF_PHOTO = 1.3
 # Each is drawn at random: how many objects are staged, and the deviation of an object's tilt.
 CAST_SIZES, TILTS_DEGREES = (1, 1, 2, 3, 4), (3, 6, 6, 6, 6, 40)
@@ -75,6 +76,7 @@ class Sampler:
         self._weights = list(map(_weight, self._sets))
         roomy = [[p for p in photos if min(p.size) >= MIN_BACKGROUND_PX] for photos in sets]
         self._backgrounds = list(filter(None, roomy)) or self._sets
+        self._background_weights = [len(photos) ** 0.3 for photos in self._backgrounds]
         masked = (each for photos in sets for photo in photos for each in photo.masked)
         self._cutouts = sorted(
             (each for each in masked if each.box.scale >= MIN_CUTOUT_PX),
@@ -82,8 +84,13 @@ class Sampler:
         )
 
     def sample(self, rng: Generator) -> Sample:
-        kinds: list[Callable[[Generator], Sample]] = [self._photographed, self._staged, self._place]
-        sample = pick(rng, kinds, (PHOTOGRAPHED_SHARE, STAGED_SHARE, EMPTY_SHARE))(rng)
+        kinds = {
+            self._photographed: PHOTOGRAPHED_SHARE,
+            self._staged: STAGED_SHARE,
+            self._place: PLACE_SHARE,
+            self._scene: SCENE_SHARE,
+        }
+        sample = pick_by_share(rng, kinds)(rng)
         return mirrored_or_turned(rng, sample._replace(image=_filmed(rng, sample.image)))
 
     def _photographed(self, rng: Generator) -> Sample:
@@ -101,6 +108,16 @@ class Sampler:
         photo = pick(rng, pick(rng, self._backgrounds))
         step = log_uniform(rng, 0.3, max(min(photo.size) / CROP_SIZE / 1.5, 0.3))
         return _view(photo, rng.uniform(0.05, 0.95, 2) * photo.size, step)
+
+    def _scene(self, rng: Generator) -> Sample:
+        """A 16:9 frame from afar, as the widest zooms see it. A road or a shore is no object."""
+        photo = pick(rng, pick(rng, self._backgrounds, self._background_weights))
+        width = min(photo.size[0], photo.size[1] * 16 / 9) * rng.uniform(0.4, 1)
+        size = np.array([width, width * 9 / 16])
+        left, top = (rng.random(2) * (photo.size - size)).astype(int).tolist()
+        frame = Box(left, top, *np.ceil(size).astype(int).tolist())
+        middle = rng.random(2) * size + (left, top)
+        return _view(photo, middle, width * log_uniform(rng, 0.4, 1.4) / CROP_SIZE, frame)
 
     def _staged(self, rng: Generator) -> Sample:
         """A cut-out object on a borrowed background, often with a shadow and neighbours."""
@@ -168,15 +185,23 @@ def _aim(rng: Generator, box: Box) -> Image:
     return rng.normal(0, AIM_DEVIATION, 2).clip(-0.5, 0.5) * (box.width, box.height)
 
 
-def _view(photo: Photo, middle: Image, step: float) -> Sample:
+def _view(photo: Photo, middle: Image, step: float, frame: Box | None = None) -> Sample:
+    """`frame` is the part of the photo that stands for a camera's picture: by default, all."""
+    frame = frame or Box(0, 0, *photo.size)
+    left, top, right, bottom = map(int, frame.corners)
     side = step * CROP_SIZE
-    window = Window(middle[0] - side / 2, middle[1] - side / 2, side, CROP_SIZE)
-    seen = Box(window.left, window.top, side, side)
+    window = window_at((middle[0] - left, middle[1] - top), side)
+    seen = Box(window.left + left, window.top + top, side, side)
+    size = right - left, bottom - top
     objects, unsure = (
-        [window.to_crop(box) for box in boxes if box.overlap(seen)]
+        [
+            window.to_crop(shown)
+            for box in boxes
+            if box.overlap(seen) and (shown := box.shifted(-left, -top).clipped(*size)).scale
+        ]
         for boxes in (photo.objects, photo.unsure)
     )
-    return Sample(crop(_image_of(photo.path), window), objects, unsure)
+    return Sample(view_of(_image_of(photo.path)[top:bottom, left:right], window), objects, unsure)
 
 
 def _filmed(rng: Generator, image: Image) -> Image:
