@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,12 @@ def cache(tmp_path: Path, monkeypatch: pytest.MonkeyPatch, request: pytest.Fixtu
     if not request.node.get_closest_marker("gpu"):
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture(autouse=True)
+def _logging() -> None:
+    """The export commands silence warnings for their whole process, which here is the tests'."""
+    logging.disable(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")

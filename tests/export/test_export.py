@@ -89,7 +89,8 @@ def test_a_checkpoint_of_format_1_exports_and_finds_what_its_released_folder_doe
     main([str(checkpoint / "onboard.safetensors"), f"--output={tmp_path / 'new'}", "--no-fp16"])
     found = []
     for folder in (tmp_path / "new", released("src/parallel_tracker/models/onboard", tmp_path)):
-        tracker = Tracker(model=folder)
+        # The released folder gives no appearance vectors.
+        tracker = Tracker(model=folder, mode="no-identity")
         *_, (_, result) = tracker.follow(frames[:2], box)
         found.append((*result.box, result.confidence))
         assert result.state is State.TRACKING

@@ -1,5 +1,4 @@
 import json
-import logging
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -77,11 +76,7 @@ def test_a_sliver_of_a_box_leaves_the_loss_finite() -> None:
     assert picker_loss(corners, torch.zeros(corners.shape[:2]), batch)["loss"].isfinite()
 
 
-def test_trained_weights_export_to_a_picker_that_agrees(
-    sampler: Sampler, tmp_path: Path, request: pytest.FixtureRequest
-) -> None:
-    # The export command silences warnings for its whole process.
-    request.addfinalizer(lambda: logging.disable(logging.NOTSET))
+def test_trained_weights_export_to_a_picker_that_agrees(sampler: Sampler, tmp_path: Path) -> None:
     torch.manual_seed(0)
     network, weights, file = PickerNetwork(), tmp_path / "w.safetensors", tmp_path / "picker.onnx"
     train_picker(network, sampler, replace(RECIPE, localisation_steps=6, batch_size=8), weights)

@@ -17,7 +17,10 @@ video, password = sys.argv[1:]
 Gst.init(None)
 server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
 media = GstRtspServer.RTSPMediaFactory()
-media.set_launch(f'filesrc location="{video}" ! qtdemux ! rtph264pay name=pay0 config-interval=-1')
+# The parser repeats the parameter sets. The payloader would put them between a frame's slices.
+media.set_launch(
+    f'filesrc location="{video}" ! qtdemux ! h264parse config-interval=-1 ! rtph264pay name=pay0'
+)
 if password:
     guard, token = GstRtspServer.RTSPAuth(), GstRtspServer.RTSPToken()
     token.set_string("media.factory.role", "pilot")

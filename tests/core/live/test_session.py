@@ -30,7 +30,7 @@ def with_clock(image: np.ndarray, index: int) -> np.ndarray:
 
 
 def thermal_with_counter(image: np.ndarray, index: int) -> Picture:
-    samples = 8000 + 4 * image[..., 2:].astype(np.uint16)
+    samples = 8000 + 4 * cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)[..., None].astype(np.uint16)
     samples[0] = 997 * index
     return view_samples(samples, FORMATS["mono16"])
 
