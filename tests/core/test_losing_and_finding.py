@@ -87,3 +87,13 @@ def test_a_user_can_end_the_search_or_ask_for_a_surer_return(
     frames: list[Frame], box: Box, settings: dict[str, float], state: State
 ) -> None:
     assert play(away_and_back(frames, 10), box, **settings)[-1].state is state
+
+
+@pytest.mark.parametrize("lead", [6, 7, 8])
+def test_after_a_gap_in_the_frames_the_last_known_place_comes_first(
+    frames: list[Frame], box: Box, lead: int
+) -> None:
+    later = [each._replace(stamp_ns=each.stamp_ns + 3 * 10**9) for each in frames[lead:]]
+    played = Tracker().follow(frames[:lead] + later[:CONFIRMATIONS], box)
+    states = [result.state for _, result in played][lead:]
+    assert states == [State.LOST] * (CONFIRMATIONS - 1) + [State.TRACKING]

@@ -10,6 +10,7 @@ from parallel_tracker.tracking.clock import Clock
 from parallel_tracker.tracking.motion import Motion
 from parallel_tracker.tracking.scene import Scene
 from parallel_tracker.tracking.search import Search
+from parallel_tracker.tracking.states import COAST_S
 
 # Rivals are worth most before the first loss, so a new track scouts in each of its first frames.
 # After that it does so seldom, since a look costs as much as the rest of a frame.
@@ -66,7 +67,10 @@ class Lookout:
             yield self.held
             return
         returns, turn = divmod(self._frames, FRAMES_PER_RETURN)
-        if is_lost and turn == 0:
+        if is_lost and self._clock.period > COAST_S:
+            # It was a gap in the frames that lost the target, so nothing has been tried yet.
+            yield from reversed(self._motion.places)
+        elif is_lost and turn == 0:
             yield self._motion.places[returns % 2]
         self._search.renew(scene.frame, template)
         reach = REACH_SIZES + REACH_GROWTH_PER_S * self._clock.unseen_s

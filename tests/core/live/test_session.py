@@ -30,7 +30,8 @@ def with_clock(image: np.ndarray, index: int) -> np.ndarray:
 
 
 def thermal_with_counter(image: np.ndarray, index: int) -> Picture:
-    samples = 8000 + 4 * cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)[..., None].astype(np.uint16)
+    # In the green channel, no other car has the same shade as the target.
+    samples = 8000 + 4 * image[..., 1:2].astype(np.uint16)
     samples[0] = 997 * index
     return view_samples(samples, FORMATS["mono16"])
 
