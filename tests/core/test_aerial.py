@@ -1,4 +1,8 @@
-"""The shipped model on real drone footage. `pytest -m slow -s` prints the figures."""
+"""The shipped model on real drone footage. `pytest -m slow -s` prints the figures.
+
+Each bound sits just outside the figure in docs/performance.md. Rounding on another processor can
+tip one run of a trial, so the bounds on runs allow for one.
+"""
 
 import json
 from pathlib import Path
@@ -10,10 +14,25 @@ from tests.recordings import shared_data
 
 pytestmark = pytest.mark.slow
 
+AT_LEAST = {
+    "plain.auc": 61,
+    "plain.held": 89,
+    "hidden.found": 81,
+    "pan.held": 89,
+    "picked.loose": 62,
+    "picked.click": 55,
+}
+AT_MOST = {
+    "plain.false": 3.3,
+    "hidden.wrong": 5,
+    "gone.wrong": 7,
+    "elsewhere.wrong": 7,
+    "reticle.wrong": 30,
+}
 
-def test_accuracy_and_states(tmp_path: Path) -> None:
-    main(["evaluate", str(shared_data("aerial")), f"--json={tmp_path / 'scores.json'}", "--peers"])
-    scores = json.loads((tmp_path / "scores.json").read_text())
-    assert scores["auc"] >= 60
-    assert scores["false_tracking"] <= 10
-    assert scores["missed_tracking"] <= 10
+
+def test_the_trials(tmp_path: Path) -> None:
+    main(["evaluate", str(shared_data("aerial")), "--trials", f"--json={tmp_path / 'trials.json'}"])
+    figures = json.loads((tmp_path / "trials.json").read_text())
+    assert [name for name, least in AT_LEAST.items() if figures[name]["mean"] < least] == []
+    assert [name for name, most in AT_MOST.items() if figures[name]["mean"] > most] == []
