@@ -15,6 +15,7 @@ from threading import Event, Thread
 from typing import Any
 
 import cv2
+import numpy as np
 import pytest
 from rosbags.highlevel import AnyReader
 
@@ -95,7 +96,10 @@ def test_every_output_carries_every_target_in_the_order_given(
         found = box_in(row)
         assert found.overlap(truth) > 0.5
         assert (message.x, message.height) == pytest.approx((found.x, found.height), abs=1e-3)
-        blue, green, red = picture[round(found.y), round(found.centre[0])].astype(int)
+        # Compression can wash out any one pixel of a thin line, so the whole outline is judged.
+        left, top, right, bottom = map(round, found.corners)
+        edges = picture[[top, bottom], left:right], picture[top:bottom, [left, right]]
+        blue, green, red = np.median(np.concatenate([each.reshape(-1, 3) for each in edges]), 0)
         assert green > max(blue, red) + 40
 
 
