@@ -31,11 +31,13 @@ def annotate(
     """
     canvas = image[:, :].copy()
     zoom = max(canvas.shape[0] / 720, 0.5)
+    # Video keeps colour at half its resolution, which washes out a line of one pixel.
+    line_px = max(round(2 * zoom), 2)
     needs_ids = list(results) != [primary_id]
     for track_id, result in results.items():
         left, top, right, bottom = map(round, result.box.corners)
         colour = STATE_COLOURS[result.state]
-        cv2.rectangle(canvas, (left, top), (right, bottom), colour, round(2 * zoom))
+        cv2.rectangle(canvas, (left, top), (right, bottom), colour, line_px)
         if needs_ids:
             place = left, round(max(top - 2 * zoom, HIGHEST_LABEL_PX * zoom))
             draw_text(
