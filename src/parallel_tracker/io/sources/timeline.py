@@ -65,7 +65,8 @@ class Timeline:
         streams = self._container.streams if self._format == "matroska" else [self._stream]
         for packet in self._container.demux(*streams):
             self._note_progress(packet)
-            if packet.stream_index == self._stream.index:
+            # In older PyAV, the packets that flush a decoder all have a `stream_index` of 0.
+            if packet.stream is not None and packet.stream.index == self._stream.index:
                 for frame in self._decode(packet):
                     yield from self._place(frame)
         yield from self._lose(self._failed_packets)
