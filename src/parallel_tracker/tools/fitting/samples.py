@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from parallel_tracker.box import Box, visible_target
+from parallel_tracker.box import visible_target
 from parallel_tracker.model.calibration import Evidence
 from parallel_tracker.model.network import Network
 from parallel_tracker.result import State
-from parallel_tracker.tools.evaluation.box_files import has_target
 from parallel_tracker.tools.evaluation.dataset import Sequence
 from parallel_tracker.tools.evaluation.trust import WRONG_BOX_IOU
 from parallel_tracker.tools.trials import staging
@@ -20,6 +19,7 @@ from parallel_tracker.tools.trials.clips import (
     clips_of,
     of_another_kind,
     other_scene,
+    stamped_shots,
 )
 from parallel_tracker.tools.trials.scoring import FORGIVEN_FRAMES
 from parallel_tracker.tracking.loop import step
@@ -44,19 +44,13 @@ class Sample(NamedTuple):
 def collect(network: Network, sequences: list[Sequence]) -> Iterator[list[Sample]]:
     """A run for each sequence as it is, and several in which its target is lost."""
     for index, sequence in enumerate(sequences):
-        yield list(_run(network, Rules(), _as_it_is(sequence)))
+        yield list(_run(network, Rules(), stamped_shots(sequence)))
         other = other_scene(of_another_kind(sequences, index))
         for clip in clips_of(sequence):
             lost = staging.back(clip), staging.gone(clip), staging.elsewhere(clip, other)
             for shots in (*lost, staging.reticle(clip)):
                 stamped = ((shot, n / RATE_HZ) for n, shot in enumerate(shots))
                 yield list(_run(network, NO_RETURN, islice(stamped, STAGED_FRAMES)))
-
-
-def _as_it_is(sequence: Sequence) -> Iterator[tuple[Shot, float]]:
-    labelled = zip(sequence.frames(), sequence.boxes, has_target(sequence.boxes), strict=True)
-    for frame, row, is_shown in labelled:
-        yield Shot(frame.image[:, :], Box(*row.tolist()) if is_shown else None), frame.stamp
 
 
 def _run(network: Network, rules: Rules, shots: Iterable[tuple[Shot, float]]) -> Iterator[Sample]:

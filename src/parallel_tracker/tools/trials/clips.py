@@ -53,6 +53,15 @@ def of_another_kind(sequences: list[Sequence], index: int) -> Sequence | None:
     return next((s for s in sequences[index:] + sequences[:index] if _kind(s) != own), None)
 
 
+def stamped_shots(
+    sequence: Sequence, start: int = 0, stop: int | None = None, stride: int = 1
+) -> Iterator[tuple[Shot, float]]:
+    """A slice of the sequence as it is, with each frame's stamp in seconds."""
+    labelled = zip(sequence.frames(), sequence.boxes, has_target(sequence.boxes), strict=True)
+    for frame, row, is_shown in islice(labelled, start, stop, stride):
+        yield Shot(frame.image[:, :], Box(*row.tolist()) if is_shown else None), frame.stamp
+
+
 def _kind(sequence: Sequence) -> str:
     words = re.findall(r"[^\W\d_]+", sequence.name.lower()) or [""]
     return SAME_KIND.get(words[-1], words[-1])
@@ -60,9 +69,8 @@ def _kind(sequence: Sequence) -> str:
 
 def _shots(sequence: Sequence, start: int, count: int) -> Iterator[Shot]:
     stride = _stride(sequence)
-    labelled = zip(sequence.frames(), sequence.boxes, has_target(sequence.boxes), strict=True)
-    for frame, row, is_shown in islice(labelled, start * stride, (start + count) * stride, stride):
-        yield Shot(frame.image[:, :], Box(*row.tolist()) if is_shown else None)
+    chosen = stamped_shots(sequence, start * stride, (start + count) * stride, stride)
+    return (shot for shot, _ in chosen)
 
 
 def _stride(sequence: Sequence) -> int:
