@@ -9,35 +9,15 @@ from itertools import cycle, islice
 from typing import Any
 
 from parallel_tracker.camera.frames import Image
-from parallel_tracker.model.engines import Engine
-from parallel_tracker.model.graphs import Tensors
 from parallel_tracker.tools.benchmark.rows import TOTAL, Row, Timing
 from parallel_tracker.tools.benchmark.scenes import Scene
+from parallel_tracker.tools.benchmark.timing import TURN_FRAMES, TimedEngine
 from parallel_tracker.tools.evaluation.peers import Peer
 from parallel_tracker.tracker import Tracker
 from parallel_tracker.tracking.clock import DEFAULT_PERIOD_S
 
-# The trackers take turns of this many frames, so that each meets the same load on the machine.
-# With much shorter turns, each would start with cold caches.
-TURN_FRAMES = 16
 # A slow tracker stops early, after about this long for each frame that was asked for.
 BUDGET_PER_FRAME_S = 0.02
-
-
-class _TimedEngine:
-    """Adds the time of each of an engine's runs to `spent`."""
-
-    def __init__(self, engine: Engine) -> None:
-        self.name, self.precision, self.model = engine.name, engine.precision, engine.model
-        self.head, self.search_size = engine.head, engine.search_size
-        self.spent = {"network": 0.0, "template": 0.0}
-        self._engine = engine
-
-    def run(self, graph: str, tensors: Tensors) -> Tensors:
-        start = time.perf_counter()
-        outputs = self._engine.run(graph, tensors)
-        self.spent["network" if graph == self.head else "template"] += time.perf_counter() - start
-        return outputs
 
 
 class _Run:
@@ -78,7 +58,7 @@ def measure(
     scene: Scene, settings: dict[str, Any], frames: int, peers: dict[str, Callable[[], Peer]]
 ) -> Iterator[Row]:
     tracker = Tracker(**settings)
-    timed = _TimedEngine(tracker.engine)
+    timed = TimedEngine(tracker.engine)
     tracker.use_engine(timed)
     tracker.init(scene.images[0], scene.box)
     ours = _Run(scene, tracker.update, timed.spent)

@@ -9,22 +9,29 @@ import numpy as np
 
 from parallel_tracker.tools.benchmark.scenes import Case
 
-TOTAL = "total"
-HEADER = (
-    f"{'interface':9}  {'engine':13}  {'size':5}  {'target':6}  {'state':9}  median     p99  "
-    "stages (median/p99), in ms"
-)
+# Elapsed time, and the processor time of all threads. Other work on the machine inflates the first.
+TOTAL, PROCESSOR = "total", "processor"
+_COLUMNS = "{:8}  {:12}  {:5}  {:12}  {:8}  {:9}  {:>6} {:>6}  {:>6} {:>6}  {}"
+_TITLES = ("part", "engine", "size", "format", "target", "state", "mean", "p99", "median", "p99")
+HEADER = f"{'processor ms':>79}{'elapsed ms':>15}\n" + _COLUMNS.format(*_TITLES, "notes")
 
 
 class Timing(NamedTuple):
-    """A summary of how long one stage took over the timed frames."""
+    """A summary of how long one stage took over the timed frames. The node reports only some."""
 
-    median_ms: float
-    p99_ms: float
+    median_ms: float | None = None
+    p99_ms: float | None = None
+    mean_ms: float | None = None
 
     @classmethod
     def of(cls, seconds: Sequence[float]) -> Timing:
-        return cls(*(1e3 * np.percentile(seconds, (50, 99))).tolist())
+        median, p99 = (1e3 * np.percentile(seconds, (50, 99))).tolist()
+        return cls(median, p99, 1e3 * sum(seconds) / len(seconds))
+
+    def __str__(self) -> str:
+        if self.mean_ms is None:
+            return f"{_shown(self.median_ms)}/{_shown(self.p99_ms)}"
+        return _shown(self.mean_ms)
 
 
 class Row(NamedTuple):
@@ -38,21 +45,31 @@ class Row(NamedTuple):
     """The share of the timed frames that were in the case's state. A peer has no states."""
     figures: dict[str, float]
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self, part: str) -> dict[str, Any]:
         stages = {name: timing._asdict() for name, timing in self.stages.items()}
-        names = {"interface": self.interface, "engine": self.engine, **self.case._asdict()}
+        names = {"part": part, "interface": self.interface, "engine": self.engine}
+        times = {**stages.pop(TOTAL), PROCESSOR: stages.pop(PROCESSOR, None), "stages": stages}
         share = {"share_in_state": self.share_in_state}
-        return {**names, **stages.pop(TOTAL), "stages": stages, **share, **self.figures}
+        return {**names, **self.case._asdict(), **times, **share, **self.figures}
 
-    def __str__(self) -> str:
-        (size, target, state), (median, p99) = self.case, self.stages[TOTAL]
-        notes = [
-            f"{k} {v.median_ms:.2f}/{v.p99_ms:.2f}" for k, v in self.stages.items() if k != TOTAL
-        ]
-        notes += [f"{name} {value:.3g}" for name, value in self.figures.items()]
+    def as_text(self, part: str) -> str:
+        case, stages = self.case, dict(self.stages)
+        total, processor = stages.pop(TOTAL), stages.pop(PROCESSOR, Timing())
+        notes = [f"{name} {timing}" for name, timing in stages.items()]
+        notes += [f"{name} {value:.4g}" for name, value in self.figures.items()]
         if self.share_in_state is not None and self.share_in_state < 1:
-            notes.append(f"{self.share_in_state:.0%} of frames {state}")
-        return (
-            f"{self.interface:9}  {self.engine:13}  {size:5}  {target:6}  {state:9}  "
-            f"{median:6.2f}  {p99:6.2f}  {', '.join(notes)}"
-        )
+            notes.append(f"{self.share_in_state:.0%} of frames {case.state}")
+        target = case.target if case.targets == 1 else f"{case.targets} {case.target}"
+        times = processor.mean_ms, processor.p99_ms, total.median_ms, total.p99_ms
+        names = part, self.engine, case.size, case.format, target, case.state
+        return _COLUMNS.format(*names, *map(_shown, times), ", ".join(notes)).rstrip()
+
+
+def times_as_long(ours: dict[str, Timing], theirs: dict[str, Timing]) -> tuple[float, float]:
+    """Our processor time divided by theirs: the means, and the 99th percentiles."""
+    _, p99, mean = np.divide(np.array(ours[PROCESSOR]), np.array(theirs[PROCESSOR])).tolist()
+    return round(mean, 2), round(p99, 2)
+
+
+def _shown(milliseconds: float | None) -> str:
+    return "-" if milliseconds is None else f"{milliseconds:.2f}"

@@ -16,6 +16,8 @@ Item = TypeVar("Item")
 
 SIZES = {"480p": (854, 480), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
 TARGETS = ("tiny", "usual", "huge")
+# The target of real footage is whatever its labels mark.
+REAL = "real"
 STATES = {"tracking": State.TRACKING, "searching": State.LOST}
 # Frame pixels per ground pixel, at which the 64x30 car is 16 px long or 64 px in any frame.
 # A huge one is half as long as the frame is high.
@@ -28,8 +30,10 @@ class Case(NamedTuple):
     """One combination of frame size, target size and tracker state to time."""
 
     size: str
-    target: str
-    state: str
+    target: str = "usual"
+    state: str = "tracking"
+    format: str = "bgr8"
+    targets: int = 1
 
 
 class Scene:

@@ -18,7 +18,7 @@ from parallel_tracker.errors import EngineError, SettingError
 from parallel_tracker.io.writers import check_outputs
 from parallel_tracker.model.engines.choice import AUTO, ENGINES
 from parallel_tracker.model.folder import Model
-from parallel_tracker.tools.benchmark import command_line, python_api
+from parallel_tracker.tools.benchmark import command_line, headline, python_api
 from parallel_tracker.tools.benchmark.rows import HEADER, Row
 from parallel_tracker.tools.benchmark.scenes import SIZES, STATES, TARGETS, Case, Scene
 from parallel_tracker.tools.cli.running import add_overwrite_option, at_least
@@ -27,10 +27,11 @@ from parallel_tracker.tools.cli.tracker_options import (
     add_tracker_options,
     tracker_settings,
 )
-from parallel_tracker.tools.evaluation.peers import installed_peers
+from parallel_tracker.tools.evaluation.layouts import find_sequences
+from parallel_tracker.tools.evaluation.peers import NANO, installed_peers
 from parallel_tracker.tracker import Tracker
 
-INTERFACES = ("python", "cli", "node")
+INTERFACES = ("headline", "python", "cli", "node")
 # The ROS package registers the node's benchmark under this name, so the core never imports ROS.
 PLUGINS = "parallel_tracker.benchmarks"
 
@@ -40,8 +41,16 @@ Measure = Callable[[Scene, dict[str, Any], int], Iterator[Row]]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--json", type=Path, metavar="FILE", help="also write the results here")
-    add("--frames", type=at_least(2), default=100, metavar="N", help="timed in each case")
-    add("--interfaces", nargs="+", choices=INTERFACES, help="default: all that are here")
+    add("--frames", type=at_least(2), metavar="N", help="timed in each case")
+    add("--footage", type=Path, metavar="DATASET")
+    add(
+        "--parts",
+        "--interfaces",
+        dest="interfaces",
+        nargs="+",
+        choices=INTERFACES,
+        help="default: all that are here",
+    )
     add("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     add("--targets", nargs="+", choices=TARGETS, help="default: all in Python, else usual")
     add("--states", nargs="+", choices=STATES, help="default: both in Python, else tracking")
@@ -60,6 +69,14 @@ def run(arguments: argparse.Namespace) -> None:
 
     print(HEADER)
     rows = []
+    if "headline" in (arguments.interfaces or INTERFACES):
+        footage = find_sequences(arguments.footage) if arguments.footage else []
+        nano = installed_peers(arguments.nano)[NANO]() if arguments.nano else None
+        for engine in engines:
+            chosen = settings | {"engine": engine}
+            for row in headline.measure("720p", footage, chosen, arguments.frames, nano):
+                print(row.as_text("headline"), flush=True)
+                rows.append(row.as_json("headline"))
     for name, measure in interfaces.items():
         # The other interfaces start a process for each case, so by default they get fewer cases.
         targets = arguments.targets or (TARGETS if name == "python" else ["usual"])
@@ -67,9 +84,9 @@ def run(arguments: argparse.Namespace) -> None:
         for case in product(arguments.sizes, targets, states):
             scene = Scene(Case(*case))
             for engine in engines:
-                for row in measure(scene, settings | {"engine": engine}, arguments.frames):
-                    print(row, flush=True)
-                    rows.append(row.as_json())
+                for row in measure(scene, settings | {"engine": engine}, arguments.frames or 100):
+                    print(row.as_text(name), flush=True)
+                    rows.append(row.as_json(name))
     if arguments.json:
         report = {
             "model": model.preset,
