@@ -55,7 +55,8 @@ same-ros:
 	@test ! -f .venv/bin/activate || . scripts/activate
 
 .venv/.runtime: pyproject.toml ros2_ws/jazzy-wheels.txt scripts/install.py | same-ros
-	$(PYTHON) scripts/install.py bags mavlink plots
+	@echo "Installing the dependencies into .venv. The first time, this takes a few minutes"
+	@$(PYTHON) scripts/install.py bags mavlink plots
 	@touch $@
 
 .venv/.development: .venv/.runtime
