@@ -35,7 +35,7 @@ PARAMETERS = {
     "initial_bbox": (str, "X,Y,W,H of the target in the first frame"),
     "model": (str, "a model folder in place of the shipped model"),
     "engine": (str, "what runs the network: auto, tensorrt, cuda, cpu or an engine file"),
-    "search_size": (int, "the search region in pixels, 160 or 320; 0 for the engine's choice"),
+    "search_size": (int, "the search region in pixels, 160 or 320; 0 for the model's choice"),
     "return_confidence": (float, "the least confidence with which a LOST target is taken back"),
     "search_timeout": (float, "seconds unseen after which the search for it ends; 0 for never"),
     "horizontal_fov": (float, "degrees, for a bearing from an uncalibrated camera"),

@@ -5,7 +5,7 @@
     model: ""                        # a model folder; empty for the shipped model
     engine: auto                     # tensorrt, cuda, cpu or an engine file
     threads: 1
-    search_size: 0                   # 160 or 320; 0 for 320 on a GPU and 160 on a CPU
+    search_size: 0                   # 160 or 320; 0 for the model's choice
     mode: full                       # or paper: corner head alone, no motion, no recovery
     autostart: true                  # false: wait for a lifecycle manager
 
