@@ -7,8 +7,8 @@ from bisect import bisect_left
 
 from parallel_tracker.operator.console.pictures import SIDES
 
-# A picture that takes longer than the first to cross the link is too large. One that takes less
-# than the second would still be in time at the next size, which has up to 2.25 times the bytes.
+# A picture that takes longer than SLOW_S to cross the link is too large. One that takes less than
+# FAST_S would still be in time at the next size, which has up to 2.25 times the bytes.
 SLOW_S, FAST_S = 0.25, 0.08
 FIRST_SIDE = 640
 

@@ -20,7 +20,7 @@ from parallel_tracker.operator.ground.views import NO_BEARING, View, WaitingView
 SIZE_CHANGE, SIZE_MEMORY_S = 0.2, 1.0
 # The first box after a gap often shows only a part of the target, and must not become the mean.
 MAX_SIZE_SHARE = 0.1
-# Even a part of the target is within a metre or two of its middle, and beats an old prediction.
+# Distrust has a limit, because even a box on a part of the target is within a metre or two of it.
 MAX_DISTRUST = 10.0
 
 
@@ -94,7 +94,7 @@ class Locator:
         )
 
     def _follow(self, time: float, spot: Spot, box: Box) -> GroundMotion:
-        # Times the distance, the size stays the same as the vehicle closes in.
+        # The size is multiplied by the distance, so it stays the same as the vehicle closes in.
         size = np.log(np.maximum((box.width, box.height), 1.0) * spot.distance)
         change = np.abs(size - self._usual_size).max()
         distrust = min(1 + (change / SIZE_CHANGE) ** 4, MAX_DISTRUST)

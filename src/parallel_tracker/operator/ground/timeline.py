@@ -25,7 +25,7 @@ RATE_SPAN_S = 0.1
 RESTART_S = 1.0
 # A quaternion whose length is further from 1 was never filled in.
 MAX_LENGTH_ERROR = 0.1
-# Nothing is as far from its frame's origin in metres, and squares of larger numbers overflow.
+# No real position in metres is this large, and the squares of far larger numbers would overflow.
 MAX_VALUE = 1e9
 
 
@@ -44,7 +44,7 @@ class Reading(NamedTuple):
     value: Vector
     rate: Vector
     doubt_s2: float
-    """An acceleration times this is the error that comes from reading between samples."""
+    """Multiply this by an acceleration to get the error of reading between two samples."""
 
 
 class Timeline:

@@ -68,7 +68,7 @@ class WaitingViews(Generic[Known]):
                 yield self._views.popleft(), known
 
     def _note_if_stale(self) -> None:
-        """A short wait is no problem. How long it is shows against the newest image."""
+        """Poses may come a little late. They are stale once far behind the newest image."""
         try:
             self._camera_at(self._views[-1].time)
         except NoPoseError as error:

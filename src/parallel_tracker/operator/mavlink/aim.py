@@ -21,8 +21,8 @@ MAX_PITCH_RAD = math.radians(89)
 class Aim:
     """Smooths the target's direction in the world, and runs it forward over the loop's delay.
 
-    The direction does not depend on where the gimbal points, so a delay that the stamps show cannot
-    make the gimbal swing. One that they hide can, and a lower bandwidth then calms it.
+    The direction does not depend on where the gimbal points, so late images cannot make the gimbal
+    swing if their stamps are right. Stamps that are late can, and a lower bandwidth then calms it.
     """
 
     def __init__(self, time: float, direction: Vector, bandwidth_rad_s: float) -> None:

@@ -24,9 +24,6 @@ class Autopilot:
         self._stranger: int | None = None
         self._requests = 0
 
-    def _is_heard(self, now: float) -> bool:
-        return now - self._heard_at <= SILENT_S
-
     def on_heartbeat(self, message: Any, now: float) -> None:
         if message.autopilot != mavlink.MAV_AUTOPILOT_INVALID:
             if message.get_srcSystem() == self._codec.srcSystem:
@@ -35,7 +32,8 @@ class Autopilot:
                 self._stranger = message.get_srcSystem()
 
     def tick(self, now: float) -> None:
-        if self._rate_hz and self._is_heard(now) and now - self._asked_at >= REQUEST_PERIOD_S:
+        is_heard = now - self._heard_at <= SILENT_S
+        if self._rate_hz and is_heard and now - self._asked_at >= REQUEST_PERIOD_S:
             message_id = POSE_IDS[self._requests % len(POSE_IDS)]
             self._asked_at, self._requests = now, self._requests + 1
             self._codec.command_long_send(
@@ -46,8 +44,9 @@ class Autopilot:
                 *(message_id, 1e6 / self._rate_hz, 0, 0, 0, 0, 0),
             )
 
-    def problems(self, now: float) -> list[str]:
-        if self._stranger is None or self._is_heard(now):
+    def problems(self) -> list[str]:
+        # Once its own autopilot has been heard, another one is just another vehicle on the link.
+        if self._stranger is None or math.isfinite(self._heard_at):
             return []
         return [
             f"the autopilot is system {self._stranger}, and system_id is {self._codec.srcSystem}: "

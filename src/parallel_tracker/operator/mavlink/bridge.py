@@ -19,7 +19,7 @@ from parallel_tracker.operator.mavlink.gimbal_manager import GimbalManager
 from parallel_tracker.operator.mavlink.identity import Identity
 from parallel_tracker.operator.mavlink.picks import TRACKING_COMMANDS, Picks, TrackerClient
 from parallel_tracker.operator.mavlink.pointing import Pointing
-from parallel_tracker.operator.mavlink.reports import Reports
+from parallel_tracker.operator.mavlink.reports import HEARTBEAT, Reports
 from parallel_tracker.operator.mavlink.signing import Codec, read_key
 from parallel_tracker.operator.mavlink.status import Status
 from parallel_tracker.operator.mavlink.telemetry import Telemetry
@@ -52,7 +52,7 @@ class Bridge:
         self._identity = Identity(settings["stream_url"], gimbal_id)
         self._status = Status(self.telemetry)
         self._reports = Reports(codec, self._identity, self._status, now)
-        self._picks = Picks(codec, tracker, settings["video_delay"], manager.forget_refusal)
+        self._picks = Picks(codec, tracker, settings["video_delay"])
         self._from_autopilot: dict[int, Handler] = {
             mavlink.MAVLINK_MSG_ID_TIMESYNC: self._clocks.on_timesync,
             mavlink.MAVLINK_MSG_ID_ATTITUDE: self.telemetry.on_attitude,
@@ -68,14 +68,17 @@ class Bridge:
         self._second, self._counts = 0, Counter[int]()
         self._is_timed = True
         if settings["signing_key_file"]:
-            telemetry = {mavlink.MAVLINK_MSG_ID_HEARTBEAT, *self._from_autopilot}
-            unsigned = telemetry | set(self._from_vehicle) if settings["unsigned_telemetry"] else ()
-            codec.sign_with(read_key(settings["signing_key_file"]), frozenset(unsigned))
+            # Messages that the bridge ignores need no signature. A radio never signs its own, and
+            # refusing those would be reported as a wrong key.
+            signed = set(COMMAND_IDS)
+            if not settings["unsigned_telemetry"]:
+                signed.update([HEARTBEAT], self._from_autopilot, self._from_vehicle)
+            codec.sign_with(read_key(settings["signing_key_file"]), signed)
 
     def on_message(self, message: Any, now: float) -> None:
         if message.id in COMMAND_IDS:
             self._on_command(message, now)
-        elif message.id == mavlink.MAVLINK_MSG_ID_HEARTBEAT:
+        elif message.id == HEARTBEAT:
             self._autopilot.on_heartbeat(message, now)
         elif message.get_srcSystem() == self._codec.srcSystem:
             is_autopilot = message.get_srcComponent() == mavlink.MAV_COMP_ID_AUTOPILOT1
@@ -114,7 +117,7 @@ class Bridge:
         return located
 
     def problems(self, now: float) -> Iterator[str]:
-        yield from self._autopilot.problems(now)
+        yield from self._autopilot.problems()
         if self._pointing and (problem := self._pointing.problem(now)):
             yield f"the gimbal cannot follow: {problem}"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from parallel_tracker.operator.ground.timeline import RESTART_S
 
-# Long enough to hold a message that met no queue, and too short for two clocks to drift apart.
+# Within this time some message arrives without being queued, and two clocks hardly drift apart.
 WINDOW_S = 10.0
 SYNC_PERIOD_S = 1.0
 
@@ -47,7 +47,7 @@ class RemoteClocks:
     def sample_time(self, message: Any, now: float) -> float:
         if not message.time_boot_ms:
             return now - self.link_delay_s
-        # A gimbal has a clock of its own, and an autopilot may pass its time on in one message.
+        # Each kind of message has its own offset, since an autopilot may send its gimbal's time.
         source, boot_s = (message.get_srcComponent(), message.id), message.time_boot_ms / 1000
         if boot_s < self._last_boot_s.get(source, 0.0) - RESTART_S:
             del self._offsets[source]

@@ -33,7 +33,7 @@ MAX_URL_BYTES = 159
 
 
 class Identity:
-    """Builds those messages. The stream is the user's own, and the bridge only announces it."""
+    """Describes the camera. The video stream is the user's own, and is only announced here."""
 
     def __init__(self, stream_url: str, gimbal_id: int) -> None:
         self.frame_size = 0, 0
@@ -42,7 +42,9 @@ class Identity:
         self._scheme, self._uri = _scheme_and_uri(stream_url) if stream_url else ("", b"")
 
     def information(self, boot_ms: int) -> Any:
-        flags = TRACKING_FLAGS | mavlink.CAMERA_CAP_FLAGS_HAS_VIDEO_STREAM * self.has_stream
+        flags = TRACKING_FLAGS
+        if self.has_stream:
+            flags |= mavlink.CAMERA_CAP_FLAGS_HAS_VIDEO_STREAM
         name, unknown_optics = NAME.ljust(32, b"\0"), [math.nan] * 3
         return mavlink.MAVLink_camera_information_message(
             boot_ms, name, name, 0, *unknown_optics, *self._size, 0, flags, 0, b"", self._gimbal_id
@@ -79,7 +81,7 @@ class Identity:
 
 
 def _scheme_and_uri(url: str) -> tuple[str, bytes]:
-    """Of a stream that the ground station listens for, MAVLink carries only the port."""
+    """For a stream that is sent to a port of the ground station, the URI is only that port."""
     try:
         parts = urlsplit(url)
         scheme, port = parts.scheme, parts.port

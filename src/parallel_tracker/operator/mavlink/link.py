@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
+import socket
 from concurrent.futures import Future
 from contextlib import suppress
 from threading import Thread
@@ -19,7 +20,7 @@ from parallel_tracker.operator.mavlink.signing import Codec
 # pymavlink would also open a log file, or run a program, that was given as an address.
 NETWORK_ADDRESS = re.compile(r"(udpin|udpout|udpbcast|udp|tcpin|tcp):[\w.-]+:(?P<port>\d{1,5})")
 SERIAL_ADDRESS = re.compile(r"/[^,]+(,[1-9]\d{2,7})?")
-# Several heartbeats are missing by then.
+# A peer that is silent for this long has missed several heartbeats, and counts as gone.
 SILENT_S = 5.0
 REOPEN_S = 1.0
 # One call takes no more than this off the link, so that a flood leaves time for the gimbal. At 50
@@ -46,7 +47,7 @@ class Link:
         self._tried_at = self._heard_at = self._refused_at = -math.inf
 
     def receive(self, now: float) -> list[Any]:
-        """The sound messages that have arrived. `now` is in seconds, on a steady clock."""
+        """The intact messages that have arrived. `now` is in seconds, on a steady clock."""
         self._keep_open(now)
         self.codec.keep_time()
         refused, messages, size = self.codec.signing.reject_count, [], 0
@@ -105,7 +106,7 @@ class Link:
 
     def _read(self) -> bytes:
         try:
-            return self._port and self._port.recv(MAX_BYTES_PER_CALL)
+            return b"" if self._port is None else self._port.recv(MAX_BYTES_PER_CALL)
         except OSError as error:
             self._failure = str(error)
             self.close()
@@ -113,20 +114,20 @@ class Link:
 
     def _parse(self, data: bytes) -> list[Any]:
         is_rest_of_packet = self.codec.buf_len() > 0
-        messages = _sound(self.codec.parse_buffer(data))
+        messages = _intact(self.codec.parse_buffer(data))
         # A radio may split a packet over two datagrams, so a datagram's unfinished end is kept.
         # But if that end was garbage, it has swallowed this datagram, which gets a second try.
         if is_rest_of_packet and not messages and self.address.startswith("udp"):
             unfinished = self.codec.buf, self.codec.buf_index
             self.codec.buf, self.codec.buf_index = bytearray(), 0
-            if not (messages := _sound(self.codec.parse_buffer(data))):
+            if not (messages := _intact(self.codec.parse_buffer(data))):
                 self.codec.buf, self.codec.buf_index = unfinished
         return messages
 
 
-def _sound(parsed: list[Any] | None) -> list[Any]:
-    unsound = (mavlink.MAVLink_bad_data, mavlink.MAVLink_unknown)
-    return [message for message in parsed or [] if not isinstance(message, unsound)]
+def _intact(parsed: list[Any] | None) -> list[Any]:
+    useless = (mavlink.MAVLink_bad_data, mavlink.MAVLink_unknown)
+    return [message for message in parsed or [] if not isinstance(message, useless)]
 
 
 def _open(address: str, opening: Future[Any]) -> None:
@@ -134,6 +135,9 @@ def _open(address: str, opening: Future[Any]) -> None:
         if address.startswith("/"):
             port = mavutil.mavserial(address)
         else:
+            # pymavlink would look a name up when it sends, and every packet would wait for that.
+            scheme, host, number = address.split(":")
+            address = f"{scheme}:{socket.gethostbyname(host)}:{number}"
             port = mavutil.mavlink_connection(address, retries=0, udp_timeout=SILENT_S)
             # pymavlink would print a line for every read of a TCP connection that has ended.
             port.handle_eof = port.handle_disconnect = lambda: None

@@ -18,8 +18,8 @@ from parallel_tracker.operator.mavlink.commands import Command, tell_operator
 POINT, RECTANGLE = mavlink.MAV_CMD_CAMERA_TRACK_POINT, mavlink.MAV_CMD_CAMERA_TRACK_RECTANGLE
 STOP = mavlink.MAV_CMD_CAMERA_STOP_TRACKING
 TRACKING_COMMANDS = (POINT, RECTANGLE, STOP)
-# A sender that missed its acknowledgement repeats the command within this time. Not all of them
-# mark a repeat as one, but no person hits the same spot twice to the last bit.
+# A sender that missed its acknowledgement repeats the command within this time. Not every sender
+# marks its repeats, so a pick with exactly the same coordinates also counts as one.
 REPEAT_S = 10.0
 # A ground station gives up on a command that it hears nothing of, some within two seconds.
 PROGRESS_PERIOD_S = 0.8
@@ -49,6 +49,8 @@ class TrackerClient(Protocol):
 
 @dataclass
 class _Request:
+    """A tracking command, and what has become of it."""
+
     command: Command
     arrived_at: float
     reported_at: float
@@ -61,15 +63,14 @@ class _Request:
 class Picks:
     """Hands tracking commands to the tracker one at a time, and each only once."""
 
-    def __init__(
-        self, codec: Any, tracker: TrackerClient, video_delay_s: float, on_taken: Callable[[], None]
-    ) -> None:
-        self._codec, self._tracker, self._on_taken = codec, tracker, on_taken
-        self._video_delay_ns = round(video_delay_s * 1e9)
+    def __init__(self, codec: Any, tracker: TrackerClient, video_delay_s: float) -> None:
+        self._codec, self._tracker, self._video_delay_s = codec, tracker, video_delay_s
         self._newest: View | None = None
         self._open: deque[_Request] = deque()
         """The request that the tracker is working on, and perhaps a stop that waits for it."""
         self._answered: deque[_Request] = deque(maxlen=16)
+        self._give_up_at: float | None = None
+        """For the request that the tracker is working on. A stop's wait for it does not count."""
 
     def on_box(self, view: View) -> None:
         if self._newest is not None and view.track_id != self._newest.track_id:
@@ -89,20 +90,24 @@ class Picks:
                 self._ask(self._open[0])
 
     def tick(self, now: float) -> None:
-        for request in list(self._open):
-            if request is self._open[0] and now - request.arrived_at > GIVE_UP_S:
-                self._on_answer(request, Answer(False, "the node did not answer"))
-                return
+        if self._open:
+            self._give_up_at = self._give_up_at or now + GIVE_UP_S
+            if now > self._give_up_at:
+                self._on_answer(self._open[0], Answer(False, "the node did not answer"))
+        for request in self._open:
             if now - request.reported_at >= PROGRESS_PERIOD_S:
                 request.reported_at = now
                 request.command.acknowledge(self._codec, request.result)
 
     def _earlier(self, command: Command, now: float) -> _Request | None:
         """The request that this command repeats."""
-        for request in (*self._open, *reversed(self._answered)):
+        # All stops look alike, so one that is marked as a repeat may be a new stop whose first copy
+        # was lost. Stopping twice does no harm, and acknowledging a stop that was not made does.
+        answered = () if command.number == STOP else reversed(self._answered)
+        for request in (*self._open, *answered):
             if request.command.identity != command.identity or now - request.arrived_at > REPEAT_S:
                 continue
-            # Unless it is marked as a repeat, a stop or a refused pick is worth another try.
+            # Unless it is marked as a repeat, a pick that was refused or replaced is tried again.
             still_holds = request.track_id and not request.is_overtaken
             is_open = request.result == mavlink.MAV_RESULT_IN_PROGRESS
             return request if command.is_resent or is_open or still_holds else None
@@ -111,7 +116,8 @@ class Picks:
     def _why_not_now(self, command: Command) -> str:
         if not self._tracker.is_ready():
             return "the node is not running"
-        if len(self._open) > (command.number == STOP):
+        # A stop may wait behind a pick. Nothing else waits.
+        if len(self._open) >= (2 if command.number == STOP else 1):
             return "the last command is not done"
         return "" if self._newest or command.number == STOP else "the node has no images"
 
@@ -122,7 +128,9 @@ class Picks:
             return
         # A point's radius is not used: QGroundControl sends the same one for every object.
         gesture = Box.from_corners(*_corners(request.command)).scaled(*view.frame_size)
-        seen_ns = max(view.stamp_ns - self._video_delay_ns, 0) if self._video_delay_ns else 0
+        # The newest box's image is itself some time old, which is a part of the video's delay.
+        back_s = self._video_delay_s - max(request.arrived_at - view.time, 0)
+        seen_ns = max(view.stamp_ns - round(back_s * 1e9), 0) if back_s > 0 else 0
         self._tracker.pick(gesture, seen_ns, on_answer)
 
     def _on_answer(self, request: _Request, answer: Answer) -> None:
@@ -132,11 +140,11 @@ class Picks:
                 self._tracker.remove(answer.track_id)
             return
         self._answered.append(self._open.popleft())
+        self._give_up_at = None
         if answer.success:
             request.result, request.track_id = mavlink.MAV_RESULT_ACCEPTED, answer.track_id
             request.command.acknowledge(self._codec, request.result)
             self._overtake_all_but(answer.track_id)
-            self._on_taken()
         else:
             request.result = mavlink.MAV_RESULT_FAILED
             self._refuse(request.command, request.result, answer.message)

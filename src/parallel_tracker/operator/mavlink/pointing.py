@@ -13,7 +13,7 @@ from parallel_tracker.operator.mavlink.gimbal_manager import Control, GimbalMana
 
 # A box is fresh for this long after its image was taken.
 FRESH_S = 0.5
-# A direction is known later than its box, by the wait for the gimbal's report.
+# A direction may be older than a box, because it also has to wait for the gimbal's report.
 AIM_FRESH_S = 0.8
 # A stamp this far in the future is from a clock that is wrong.
 MAX_AHEAD_S = 0.1
@@ -43,6 +43,8 @@ class Pointing:
         """The newest view, which does not wait for its ray or its pose."""
         if self._newest is None or view.track_id != self._newest.track_id:
             self._aim = None
+            # Not any sooner, such as when a pick is acknowledged: the gimbal would then be taken
+            # from its user and turned to the old target.
             self.manager.forget_refusal()
         self._newest = view
 
@@ -69,7 +71,9 @@ class Pointing:
         if self.manager.control is Control.TAKEN:
             return "someone else controls it; pick the target again to take it back"
         if newest is not None and newest.is_tracking and not self._is_box_fresh(now):
-            return f"the newest box is {now - newest.time:.1f} s old by its image's stamp"
+            if (age_s := now - newest.time) < 0:
+                return f"the images are stamped {-age_s:.1f} s ahead of this machine's clock"
+            return f"the newest box is {age_s:.1f} s old by its image's stamp"
         if self.manager.is_silent:
             return "no gimbal manager has granted control"
         return self._views.problem or ("" if self._has_bearing else NO_BEARING)

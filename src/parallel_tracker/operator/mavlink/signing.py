@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 import time
+from collections.abc import Container
 from pathlib import Path
 
 from pymavlink.dialects.v20 import common as mavlink
@@ -38,10 +39,10 @@ def read_key(file: str) -> bytes:
 class Codec(mavlink.MAVLink):  # type: ignore[misc]
     """pymavlink's encoder and parser, with signing that keeps time and withstands bad packets."""
 
-    def sign_with(self, key: bytes, unsigned_ids: frozenset[int] = frozenset()) -> None:
-        """Sign all that is sent. Of what arrives, only these message ids need no signature."""
+    def sign_with(self, key: bytes, signed_ids: Container[int]) -> None:
+        """Sign all that is sent. Of what arrives, the messages with these ids must be signed."""
         self.signing.secret_key, self.signing.sign_outgoing = key, True
-        self.signing.allow_unsigned_callback = lambda _, message_id: message_id in unsigned_ids
+        self.signing.allow_unsigned_callback = lambda _, message_id: message_id not in signed_ids
         self.keep_time()
 
     def keep_time(self) -> None:

@@ -37,12 +37,14 @@ class Status:
         self._view: View | None = None
         self._heard_at = -math.inf
         self._located: Located | None = None
+        self._map = telemetry.map
+        """The one that `_located` is on. The telemetry draws a new map on a long flight."""
 
     def on_box(self, view: View, now: float) -> None:
         self._view, self._heard_at = view, now
 
     def on_located(self, located: Located) -> None:
-        self._located = located
+        self._located, self._map = located, self._telemetry.map
 
     def flags(self, now: float) -> int:
         if self._view is None or self._view.result is None:
@@ -69,7 +71,7 @@ class Status:
             flags = IDLE if flags == IDLE else ERROR
             return mavlink.MAVLink_camera_tracking_geo_status_message(flags, 0, 0, *[math.nan] * 10)
         (east, north, up), (to_east, to_north, _) = fix.position, fix.velocity
-        latitude, longitude = self._telemetry.map.latitude_and_longitude(east, north)
+        latitude, longitude = self._map.latitude_and_longitude(east, north)
         speed, speed_error = math.hypot(to_east, to_north), _widest(fix.velocity_covariance)
         has_heading = speed > speed_error
         return mavlink.MAVLink_camera_tracking_geo_status_message(

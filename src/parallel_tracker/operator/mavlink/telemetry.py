@@ -121,7 +121,7 @@ class Telemetry:
 
 
 def _is_yaw_from_north(flags: int) -> bool:
-    """Otherwise it is from the vehicle's heading. Older gimbals say so only by their lock."""
+    """False if it is from the vehicle's heading. An older gimbal's is from north when locked."""
     if flags & mavlink.GIMBAL_DEVICE_FLAGS_YAW_IN_VEHICLE_FRAME:
         return False
     earth = mavlink.GIMBAL_DEVICE_FLAGS_YAW_IN_EARTH_FRAME | mavlink.GIMBAL_DEVICE_FLAGS_YAW_LOCK

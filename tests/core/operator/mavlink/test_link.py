@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ import pytest
 from pymavlink.dialects.v20 import common as mavlink
 
 from parallel_tracker.errors import SettingError
+from parallel_tracker.operator.mavlink.bridge import COMMAND_IDS
 from parallel_tracker.operator.mavlink.link import MAX_BYTES_PER_CALL, Link
 from parallel_tracker.operator.mavlink.picks import STOP
 from parallel_tracker.operator.mavlink.signing import read_key
 from tests.bridge_rig import CAMERA, STATION, Rig, command
-from tests.ground_station import GroundStation, free_port, until
+from tests.ground_station import TIMEOUT_S, GroundStation, free_port, until
 
 KEY = bytes(range(32))
 HEARTBEAT = mavlink.MAVLink_heartbeat_message(6, 8, 0, 0, 0, 3)
@@ -64,6 +66,27 @@ def test_a_file_is_neither_read_nor_run(tmp_path: Path) -> None:
     link = Link(str(tmp_path / "flight.tlog"), *CAMERA)
     until(lambda: link.receive(0) or "is down" in link.problems(0)[0])
     assert not link.receive(0)
+
+
+def test_a_slow_name_server_holds_nothing_up(monkeypatch: pytest.MonkeyPatch) -> None:
+    is_answered = Event()
+
+    def look_up(host: str) -> str:
+        assert host == "127.0.0.1" or is_answered.wait(TIMEOUT_S)
+        return "127.0.0.1"
+
+    def beat() -> list[Any]:
+        link.receive(0)
+        link.codec.send(HEARTBEAT)
+        return station.listen()
+
+    monkeypatch.setattr(socket, "gethostbyname", look_up)
+    station, beats = GroundStation(), count()
+    link = Link(station.address.replace("127.0.0.1", "localhost"), *CAMERA)
+    with closing(station), closing(link):
+        until(lambda: beat() or next(beats) > 50)
+        is_answered.set()
+        until(beat)
 
 
 def test_no_garbage_costs_the_datagram_after_it(ends: tuple[Link, GroundStation]) -> None:
@@ -159,7 +182,7 @@ def test_with_a_key_only_fresh_and_rightly_signed_messages_pass(
     ends: tuple[Link, GroundStation],
 ) -> None:
     link, station = ends
-    link.codec.sign_with(KEY)
+    link.codec.sign_with(KEY, COMMAND_IDS)
     first = signed(command(1))
     for packet in (
         PACKET,
@@ -188,6 +211,21 @@ def test_unsigned_telemetry_does_not_let_unsigned_commands_in(tmp_path: Path) ->
     assert rig.located[-1].fix
     with pytest.raises(mavlink.MAVError, match="signature"):
         rig.codec.decode(bytearray(PACKET))
+
+
+@pytest.mark.parametrize("unsigned_telemetry", [False, True])
+def test_only_a_message_that_would_be_used_is_refused_for_its_signature(
+    tmp_path: Path, unsigned_telemetry: bool
+) -> None:
+    (tmp_path / "key").write_text(KEY.hex())
+    rig = Rig(signing_key_file=str(tmp_path / "key"), unsigned_telemetry=unsigned_telemetry)
+    rig.codec.robust_parsing = True
+    radio = mavlink.MAVLink_radio_status_message(*[0] * 7)
+    for message in (radio, mavlink.MAVLink_vfr_hud_message(*[0] * 6)):
+        rig.codec.parse_buffer(message.pack(mavlink.MAVLink(None, 1, 1)))
+    assert not rig.codec.signing.reject_count
+    rig.codec.parse_buffer(HEARTBEAT.pack(mavlink.MAVLink(None, 1, 1)))
+    assert rig.codec.signing.reject_count == (0 if unsigned_telemetry else 1)
 
 
 def test_a_key_file_holds_hex_digits_or_a_passphrase(tmp_path: Path) -> None:

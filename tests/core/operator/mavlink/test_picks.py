@@ -38,11 +38,14 @@ def test_a_rectangle_may_be_drawn_from_any_corner_and_come_as_a_command_int(rig:
     assert rig.tracker.requests == [(Box(160, 180, 160, 180), 0)]
 
 
-def test_a_pick_refers_to_the_frame_that_a_late_video_showed() -> None:
-    rig = Rig(video_delay=0.3)
+@pytest.mark.parametrize(("latency_s", "stamp_s"), [(0, 0.7), (0.15, 0.7), (0.4, 0)])
+def test_a_pick_refers_to_the_frame_that_a_late_video_showed(
+    latency_s: float, stamp_s: float
+) -> None:
+    rig = Rig(latency_s=latency_s, video_delay=0.3)
     rig.run(1)
     rig.hear(command(*CLICK))
-    assert rig.tracker.requests[0][1] == 700_000_000
+    assert rig.tracker.requests[0][1] / 1e9 == pytest.approx(stamp_s)
 
 
 @pytest.mark.parametrize("length", [0, 40, 41, 42, 91, 500])
@@ -96,9 +99,18 @@ def test_a_late_repeat_does_not_undo_a_stop_but_the_same_click_anew_does(rig: Ri
     assert len(rig.tracker.requests) == 2
     rig.hear(command(*CLICK))
     rig.tracker.answer(True, track_id=3)
-    rig.hear(command(STOP, resent=1))
     assert len(rig.tracker.requests) == 3
-    assert rig.results() == [ACCEPTED] * 5
+    assert rig.results() == [ACCEPTED] * 4
+
+
+def test_a_stop_whose_first_copy_was_lost_is_not_taken_for_an_earlier_stop(rig: Rig) -> None:
+    rig.hear(command(STOP))
+    rig.tracker.answer(True)
+    rig.hear(command(*CLICK))
+    rig.tracker.answer(True, track_id=2)
+    rig.hear(command(STOP, resent=1))
+    assert rig.tracker.requests[2:] == ["clear"]
+    assert rig.results() == [ACCEPTED] * 2
 
 
 def test_a_repeat_whose_first_copy_was_lost_is_carried_out(rig: Rig) -> None:
@@ -134,6 +146,16 @@ def test_a_node_that_hangs_fails_the_pick_and_its_late_target_is_dropped(rig: Ri
     rig.tracker.answer(True, track_id=2)
     assert rig.tracker.requests[1:] == ["remove 2"]
     assert not rig.results()
+
+
+def test_a_stop_behind_a_pick_that_hangs_gets_its_own_time(rig: Rig) -> None:
+    rig.hear(command(*CLICK))
+    rig.hear(command(STOP))
+    rig.run(6)
+    rig.tracker.answer(False)
+    rig.tracker.answer(True)
+    final = [each for each in rig.take("COMMAND_ACK") if each.result != IN_PROGRESS]
+    assert [(each.command, each.result) for each in final] == [(POINT, FAILED), (STOP, ACCEPTED)]
 
 
 def test_commands_to_others_are_left_to_them(rig: Rig) -> None:

@@ -6,6 +6,7 @@ from pymavlink.dialects.v20 import common as mavlink
 
 from parallel_tracker import State
 from parallel_tracker.errors import SettingError
+from parallel_tracker.operator.mavlink.picks import POINT, STOP
 from tests.bridge_rig import CAMERA, STATION, Rig, command, hovering
 from tests.simulated_vehicle import IN_EARTH_FRAME, IN_VEHICLE_FRAME, YAW_LOCK, SimulatedVehicle
 
@@ -97,6 +98,7 @@ def test_boxes_that_keep_coming_with_old_or_future_stamps_move_nothing(
     rig.stamp_error_s = stamp_error_s
     rig.run(2)
     assert all(map(is_stop, rig.take(SETPOINT)))
+    assert f"{abs(stamp_error_s):.1f} s {'old' if stamp_error_s < 0 else 'ahead'}" in rig.problems
     rig.stamp_error_s = 0
     assert rig.run(3)[-1].max() < 0.03
 
@@ -130,9 +132,26 @@ def test_an_operator_who_takes_the_gimbal_keeps_it_until_the_next_pick() -> None
     rig.run(2)
     assert not rig.take(SETPOINT) + rig.take("COMMAND_LONG")
     assert "someone else controls it" in rig.problems
-    rig.hear(command(mavlink.MAV_CMD_CAMERA_TRACK_POINT, 0.5, 0.5))
-    rig.tracker.answer(True, track_id=rig.track_id)
+    rig.hear(command(POINT, 0.5, 0.5))
+    rig.tracker.answer(True, track_id=2)
+    rig.track_id = 2
     assert rig.run(3)[-1].max() < 0.03
+
+
+@pytest.mark.parametrize(("number", "track_id"), [(STOP, 0), (POINT, 2)])
+def test_no_command_takes_the_operators_gimbal_for_the_old_target(
+    number: int, track_id: int
+) -> None:
+    rig = following()
+    rig.vehicle.holder = STATION
+    rig.run(1.1)
+    rig.sent.clear()
+    rig.hear(command(number, 0.5, 0.5))
+    rig.tracker.answer(True, track_id=track_id)
+    # The node's answer comes before its next box does.
+    rig.is_tracker_alive = False
+    rig.run(0.2)
+    assert (rig.vehicle.holder, rig.take(SETPOINT)) == (STATION, [])
 
 
 def test_a_manager_that_does_not_answer_is_asked_again_and_reported() -> None:

@@ -6,8 +6,16 @@ from pymavlink.dialects.v20 import common as mavlink
 from pymavlink.quaternion import QuaternionBase
 
 from parallel_tracker.operator.mavlink.geodesy import FlatMap
-from tests.bridge_rig import Rig
-from tests.simulated_vehicle import IN_EARTH_FRAME, IN_VEHICLE_FRAME, YAW_LOCK, SimulatedVehicle
+from parallel_tracker.operator.mavlink.reports import GEO_STATUS
+from parallel_tracker.operator.mavlink.telemetry import MAX_MAP_RADIUS_M
+from tests.bridge_rig import Rig, command
+from tests.simulated_vehicle import (
+    DEGREE_M,
+    IN_EARTH_FRAME,
+    IN_VEHICLE_FRAME,
+    YAW_LOCK,
+    SimulatedVehicle,
+)
 
 
 def flying(seconds: float) -> tuple[float, float, float]:
@@ -45,6 +53,32 @@ def test_a_fixed_camera_turns_with_the_vehicle() -> None:
     rig.target = lambda _: np.array([115.0, -20.0, 0.0])
     rig.run(2)
     assert last_error(rig) < 0.1
+
+
+def test_the_targets_latitude_does_not_jump_when_a_long_flight_gets_a_new_map() -> None:
+    def far_from_home(seconds: float) -> tuple[float, float, float]:
+        return 0.0 if seconds < 0.2 else MAX_MAP_RADIUS_M - 40 + 20 * seconds, 0.0, -40.0
+
+    rig = Rig(SimulatedVehicle(far_from_home), latency_s=0.1)
+    rig.target = lambda _: np.array([MAX_MAP_RADIUS_M + 20, 10.0, 0.0])
+    rig.run(1)
+    first_map = rig.bridge.telemetry.map
+    rig.hear(command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, GEO_STATUS, 20_000))
+    rig.sent.clear()
+    rig.run(2)
+    latitudes = [each.lat / 1e7 for each in rig.take("CAMERA_TRACKING_GEO_STATUS") if each.lat]
+    assert rig.bridge.telemetry.map is not first_map
+    assert np.ptp(latitudes) * DEGREE_M[0] < 1
+
+
+def test_another_vehicle_on_the_link_is_not_taken_for_a_wrong_system_id() -> None:
+    rig = Rig()
+    rig.hear(mavlink.MAVLink_heartbeat_message(2, mavlink.MAV_AUTOPILOT_PX4, 0, 0, 0, 3), (2, 1))
+    assert "system_id" in rig.problems
+    rig.run(1)
+    rig.is_link_up = False
+    rig.run(6)
+    assert not rig.problems
 
 
 def test_a_poor_gnss_fix_widens_the_covariance() -> None:
