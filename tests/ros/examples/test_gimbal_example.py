@@ -65,3 +65,19 @@ def test_the_gimbal_centres_the_target_and_holds_still_without_it(
         station.wait(lambda: camera.commands[-1].vector != Vector3(), camera.step)
         node.kill()
         station.wait(lambda: camera.commands[-1].vector == Vector3())
+
+
+def test_the_last_rates_of_an_example_that_is_stopped_are_zero(station: Station) -> None:
+    commands = station.listen(Vector3Stamped, "/gimbal/rates")
+    boxes = station.create_publisher(TrackedBox, "/tracker/bbox", 1)
+    bearings = station.create_publisher(Vector3Stamped, "/tracker/bearing", 1)
+
+    def sight() -> None:
+        boxes.publish(TrackedBox(state=TrackedBox.TRACKING))
+        bearings.publish(Vector3Stamped(vector=Vector3(x=0.6, z=0.8)))
+
+    with running("gimbal_example", []) as example:
+        station.wait(lambda: commands and commands[-1].vector.z > 0, sight)
+        example.terminate()
+        station.wait(lambda: example.poll() == 0, sight)
+    station.wait(lambda: commands[-1].vector == Vector3())

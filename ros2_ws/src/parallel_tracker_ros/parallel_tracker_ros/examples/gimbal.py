@@ -3,19 +3,19 @@
 import math
 import time
 
-import rclpy
 from geometry_msgs.msg import Vector3Stamped
 from parallel_tracker_msgs.msg import TrackedBox
-from rclpy.clock import Clock, ClockType
+from rclpy.duration import Duration
 from rclpy.node import Node
 
-from parallel_tracker_ros.running import ros_program
+from parallel_tracker_ros.running import every, ros_program, spin_until_stopped
 
 GAIN_PER_S = 3.0
 MAX_RATE_RAD_S = 1.0
-# The tracker may die without a last word, so a bearing is also dropped for its age.
+# The tracker may die without sending LOST, so a bearing is also dropped for its age.
 STALE_S = 0.3
 PERIOD_S = 0.02
+STOP_WAIT_S = 1
 
 
 class GimbalExample(Node):
@@ -28,7 +28,13 @@ class GimbalExample(Node):
         self._rates = self.create_publisher(Vector3Stamped, "gimbal/rates", 1)
         self.create_subscription(TrackedBox, "tracker/bbox", self._on_box, 1)
         self.create_subscription(Vector3Stamped, "tracker/bearing", self._on_bearing, 1)
-        self.create_timer(PERIOD_S, self._command, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        every(self, PERIOD_S, self._command)
+
+    def stop(self) -> None:
+        """Call this before the program ends, or the gimbal goes on turning at the last rates."""
+        self._is_tracking = False
+        self._command()
+        self._rates.wait_for_all_acked(Duration(seconds=STOP_WAIT_S))
 
     def _on_box(self, box: TrackedBox) -> None:
         self._is_tracking = box.state == TrackedBox.TRACKING
@@ -52,4 +58,8 @@ def _rate(error_rad: float) -> float:
 
 def main() -> None:
     with ros_program("gimbal_example"):
-        rclpy.spin(GimbalExample())
+        node = GimbalExample()
+        try:
+            spin_until_stopped(node)
+        finally:
+            node.stop()
