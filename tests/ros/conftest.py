@@ -16,7 +16,7 @@ from tests.ros.station import Station  # noqa: E402
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """One worker runs them all, since two could draw the same domain."""
+    """One worker runs them all, since each test already starts several processes."""
     for item in items:
         if item.path.is_relative_to(Path(__file__).parent):
             item.add_marker(pytest.mark.xdist_group("ros"))

@@ -2,14 +2,16 @@
 
 import os
 import random
+import socket
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from ament_index_python import get_package_prefix
 
+from parallel_tracker.errors import TrackerError
 from parallel_tracker_ros.topics import NODE_NAME
 
 PACKAGE = "parallel_tracker_ros"
@@ -19,18 +21,33 @@ PRIVATE_DOMAINS = range(60, 102)
 START_TIMEOUT_S = 60.0
 STOP_TIMEOUT_S = 10
 
+_claims: list[socket.socket] = []
+
 
 def isolate_ros() -> None:
-    """Keep this process and its children on loopback, in a domain that is not the user's."""
-    in_use = os.environ.get("ROS_DOMAIN_ID")
+    """Keep this process and its children on loopback, in a domain of their own."""
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_SUPER_CLIENT"):
         os.environ.pop(name, None)
-    os.environ["ROS_DOMAIN_ID"] = random.SystemRandom().choice(
-        [domain for domain in map(str, PRIVATE_DOMAINS) if domain != in_use]
-    )
+    os.environ["ROS_DOMAIN_ID"] = _claim_domain(besides=os.environ.get("ROS_DOMAIN_ID"))
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+
+def _claim_domain(besides: str | None) -> str:
+    """A domain that no other process has claimed. The claim lasts until the next, or until exit."""
+    domains = [domain for domain in map(str, PRIVATE_DOMAINS) if domain != besides]
+    claim = socket.socket(socket.AF_UNIX)
+    for domain in random.SystemRandom().sample(domains, len(domains)):
+        with suppress(OSError):
+            # Only one socket can have this name. It is not a file, so a crash leaves nothing.
+            claim.bind(f"\0{PACKAGE}/domain/{domain}")
+            while _claims:
+                _claims.pop().close()
+            _claims.append(claim)
+            return domain
+    claim.close()
+    raise TrackerError(f"other demos or tests have all {len(domains)} private ROS domains")
 
 
 def parameter_options(values: Mapping[str, object]) -> list[str]:
