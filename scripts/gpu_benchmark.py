@@ -38,18 +38,13 @@ def eager_ms(network: ParallelTracker, device: str) -> float:
     return 1e3 * median(seconds[WARM_UP_PASSES:])
 
 
+def bench(cases: str, results: Path, *options: str) -> None:
+    command(["bench", *cases.split(), *options, "--overwrite", f"--json={results}"])
+
+
 def compare() -> None:
     RESULTS.mkdir(exist_ok=True)
-    command(
-        [
-            "bench",
-            "--overwrite",
-            "--sizes",
-            "720p",
-            "1080p",
-            f"--json={RESULTS / 'gpu_onboard.json'}",
-        ]
-    )
+    bench("--parts headline python node --sizes 720p 1080p", RESULTS / "gpu_onboard.json")
     torch.manual_seed(0)
     network, results = ParallelTracker(PAPER), RESULTS / "gpu_paper.json"
     with TemporaryDirectory() as folder:
@@ -57,19 +52,8 @@ def compare() -> None:
         Checkpoint(network).save(checkpoint)
         export_model(checkpoint, model, (FP32, FP16))
         # Its weights are random. In this mode a frame is one look, whatever that finds.
-        cases = "--mode paper --sizes 720p --targets usual --states tracking"
-        command(
-            [
-                "bench",
-                "--overwrite",
-                *cases.split(),
-                "--interfaces",
-                "python",
-                "node",
-                f"--model={model}",
-                f"--json={results}",
-            ]
-        )
+        cases = "--parts python node --sizes 720p --targets usual --states tracking --formats bgr8"
+        bench(cases, results, "--mode=paper", f"--model={model}")
     # The PyTorch that pip gives a Jetson cannot use its GPU.
     eager = eager_ms(network, "cuda") if torch.cuda.is_available() else None
     print(f"paper in eager PyTorch FP32: {eager:.2f} ms" if eager else "PyTorch finds no GPU")

@@ -19,11 +19,11 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from parallel_tracker import Box
 from parallel_tracker.camera.frames import Frame
+from parallel_tracker.tools.generated.pixels import encoded
 from parallel_tracker_ros.messages import byte_array, header_of, image_message
 from parallel_tracker_ros.replay.polling import PollingNode
 from parallel_tracker_ros.replay.processes import running
 from parallel_tracker_ros.transport import PROFILE_VARIABLE
-from tests.pixels import encoded
 
 # Only a failing test waits this long, so it can allow for a very busy machine.
 TIMEOUT_S = 120

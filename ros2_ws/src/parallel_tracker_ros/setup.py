@@ -29,6 +29,9 @@ setup(
             f"ground_publisher = {PACKAGE}.bridges.ground.main:main",
             f"gimbal_example = {PACKAGE}.examples.gimbal:main",
         ],
-        "parallel_tracker.benchmarks": [f"node = {PACKAGE}.replay.entry_points:benchmark"],
+        "parallel_tracker.benchmarks": [
+            f"node = {PACKAGE}.replay.entry_points:benchmark",
+            f"operator = {PACKAGE}.replay.entry_points:operator_benchmark",
+        ],
     },
 )

@@ -11,7 +11,7 @@ from parallel_tracker.camera.frames import thumbnail
 from parallel_tracker.camera.pixel_formats import FORMATS
 from parallel_tracker.errors import FrameError
 from parallel_tracker.model.crops import Window, crop
-from tests.pixels import GREYS, encoded
+from parallel_tracker.tools.generated.pixels import GREYS, encoded
 
 CV_BRIDGE = """
 import json, sys, cv_bridge, sensor_msgs.msg

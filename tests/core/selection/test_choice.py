@@ -12,9 +12,9 @@ from parallel_tracker.camera.frames import Frame, Image, LazyImage, thumbnail
 from parallel_tracker.errors import FrameError, ModelError, NoObjectError
 from parallel_tracker.model.picker import Picker
 from parallel_tracker.tools.generated.flight import GeneratedFlight
+from parallel_tracker.tools.generated.pixels import encoded
 from parallel_tracker.tools.generated.scenery import draw_car
 from parallel_tracker.tools.trials.picking import gestures_at
-from tests.pixels import encoded
 
 
 @pytest.fixture(scope="module")

@@ -22,9 +22,9 @@ from parallel_tracker import Box
 from parallel_tracker.camera.frames import Frame
 from parallel_tracker.model.folder import FP32, SHIPPED_MODEL, Model
 from parallel_tracker.model.graphs import DENSE
+from parallel_tracker.tools.benchmark.usage import peak_memory_mb
 from parallel_tracker.tools.generated.flight import GeneratedFlight
 from parallel_tracker_ros.messages import box_of, byte_array, header_of
-from parallel_tracker_ros.replay.processes import peak_memory_mb
 from parallel_tracker_ros.topics import LATCHED_QOS
 from tests.ros.station import TIMEOUT_S, Station, as_message, tracker_node
 

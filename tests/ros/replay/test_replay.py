@@ -207,13 +207,17 @@ def test_a_bag_replays_its_targets_and_calibration(
     assert 500 * ray.x / ray.z + 320 == pytest.approx(box_of(station.boxes[-1]).centre[0])
 
 
-def test_the_benchmark_times_the_node(tmp_path: Path) -> None:
-    options = ["bench", "--interfaces", "node", "--sizes", "480p", "--engine", "cpu", "--json"]
-    subprocess.run(["parallel-tracker", *options, tmp_path / "b"], check=True)
+@pytest.mark.parametrize(("part", "format_name"), [("node", "nv12"), ("operator", "jpeg")])
+def test_the_benchmark_times_the_node(part: str, format_name: str, tmp_path: Path) -> None:
+    case = f"--parts {part} --formats {format_name} --sizes 480p --frames 30 --rate 30"
+    options = ["bench", *case.split(), "--engine", "cpu", "--json", tmp_path / "b"]
+    subprocess.run(["parallel-tracker", *options], check=True)
     (row,) = json.loads((tmp_path / "b").read_text())["results"]
-    assert (row["engine"], row["share_in_state"]) == ("cpu fp32", 1)
+    assert (row["engine"], row["format"]) == ("cpu fp32", format_name)
     assert set(row["stages"]) == {"update", "node", "camera to subscriber"}
-    assert min(row["boxes_hz"], row["peak_memory_mb"], row["ready_s"]) > 0
+    assert min(row["boxes_hz"], row["peak_memory_mb"], row["ready_s"], row["share_in_state"]) > 0
+    assert row["processor"]["mean_ms"] > 0
+    assert ("page_processor_ms" in row) == ("bridge_processor_ms" in row) == (part == "operator")
 
 
 def test_replay_check_passes_and_fails_by_its_score(

@@ -1,1 +1,1 @@
-"""Latency by interface, engine, frame size, target size, state and stage."""
+"""The tracker's time by interface, engine, camera, target and state."""

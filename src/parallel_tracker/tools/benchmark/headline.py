@@ -6,17 +6,16 @@ import math
 from collections.abc import Iterator
 from itertools import islice
 from statistics import fmean
-from typing import Any
 
 from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import Image
 from parallel_tracker.result import State
 from parallel_tracker.tools.benchmark.footage import labelled_images
+from parallel_tracker.tools.benchmark.job import Job
 from parallel_tracker.tools.benchmark.rows import Row, times_as_long
-from parallel_tracker.tools.benchmark.scenes import REAL, SIZES, Case
+from parallel_tracker.tools.benchmark.scenes import REAL, SIZES, Case, Scene
 from parallel_tracker.tools.benchmark.timing import TURN_FRAMES, Stopwatch, TimedEngine
-from parallel_tracker.tools.evaluation.dataset import Sequence
-from parallel_tracker.tools.evaluation.peers import NANO, Peer
+from parallel_tracker.tools.evaluation.peers import NANO
 from parallel_tracker.tools.generated.flight import FRAME_COUNT, RATE_HZ, GeneratedFlight
 from parallel_tracker.tracker import Tracker
 
@@ -26,20 +25,14 @@ ALL_FRAMES = 4000
 MIN_SEQUENCE_FRAMES = 100
 
 
-def measure(
-    size: str,
-    footage: list[Sequence],
-    settings: dict[str, Any],
-    frames: int | None,
-    nano: Peer | None,
-) -> Iterator[Row]:
+def measure(scene: Scene, job: Job) -> Iterator[Row]:
     """Times every frame after each flight's first, stamped at 30 Hz whatever its own rate."""
-    tracker = Tracker(**settings)
-    engine = TimedEngine(tracker.engine)
-    tracker.use_engine(engine)
+    size, footage, engine = scene.case.size, job.footage, TimedEngine(job.engine)
+    tracker = Tracker(**job.settings_with(engine))
+    nano = job.peers[NANO]() if NANO in job.peers else None
     ours, theirs = Stopwatch(engine), Stopwatch()
     our_overlaps, their_overlaps, states = [], [], []
-    frames = frames or max(ALL_FRAMES // max(len(footage), 1), MIN_SEQUENCE_FRAMES)
+    frames = job.frames or max(ALL_FRAMES // max(len(footage), 1), MIN_SEQUENCE_FRAMES)
     flights = [labelled_images(each, SIZES[size]) for each in footage] or [_generated(size)]
     while flights:
         # A flight that is let go closes its video.
@@ -62,7 +55,7 @@ def measure(
     if nano:
         figures["mean_to_nano"], figures["p99_to_nano"] = times_as_long(ours.stages, theirs.stages)
     share = states.count(State.TRACKING) / len(states)
-    yield Row("python", str(engine), case, ours.stages, share, figures)
+    yield Row("python", job.engine_name, case, ours.stages, share, figures)
     if nano:
         yield Row("python", NANO, case, theirs.stages, None, {"mean_iou": _mean(their_overlaps)})
 

@@ -27,9 +27,6 @@ class TimedEngine:
         self.spent = {"network": 0.0, "template": 0.0}
         self._engine = engine
 
-    def __str__(self) -> str:
-        return f"{self.name} {self.precision}"
-
     def run(self, graph: str, tensors: Tensors) -> Tensors:
         start = time.perf_counter()
         outputs = self._engine.run(graph, tensors)

@@ -70,10 +70,10 @@ class GeneratedFlight:
         _draw(image, self._bridge, camera @ bridge)
         return Frame(image, index * 10**9 // RATE_HZ)
 
-    def box(self, index: int) -> Box:
-        """The target's exact box, which is NaN while the bridge hides all of it."""
+    def box(self, index: int, car: Car = TARGET) -> Box:
+        """A car's exact box, which is NaN while the bridge hides all of it."""
         seconds = index / RATE_HZ
-        on_ground = TARGET.pose(seconds) @ _outline(*scenery.CAR_SIZE)
+        on_ground = car.pose(seconds) @ _outline(*scenery.CAR_SIZE)
         if np.abs(on_ground[0] - BRIDGE_X).max() < scenery.BRIDGE_SIZE[0] / 2:
             return Box(*[math.nan] * 4)
         corners = (self._camera(seconds) @ on_ground)[:2] + 0.5

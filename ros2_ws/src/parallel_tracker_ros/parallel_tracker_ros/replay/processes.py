@@ -71,9 +71,3 @@ def running(
                 process.wait(STOP_TIMEOUT_S)
             finally:
                 process.kill()
-
-
-def peak_memory_mb(pid: int) -> float:
-    """The most resident memory that a running process has had."""
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
