@@ -13,6 +13,7 @@ from parallel_tracker.errors import FrameError
 
 Image: TypeAlias = NDArray[Any]
 """[height, width, 3] uint8 in BGR order, unless a docstring says otherwise."""
+ALL = slice(None)
 
 
 class LazyImage(ABC):
@@ -27,6 +28,10 @@ class LazyImage(ABC):
     @abstractmethod
     def thumbnail(self, size: tuple[int, int]) -> Image:
         """The whole image at `size` (width, height), without converting all of its pixels."""
+
+    def resized_part(self, rows: slice, columns: slice, size: tuple[int, int]) -> Image:
+        """`image[rows, columns]` at `size`. A subclass may have a way that converts less."""
+        return cv2.resize(self[rows, columns], size)
 
 
 Picture: TypeAlias = Image | LazyImage
@@ -65,13 +70,13 @@ def thumbnail(picture: Picture, size: tuple[int, int]) -> Image:
     return picture.thumbnail(size) if isinstance(picture, LazyImage) else sampled(picture, size)
 
 
-def sampled(samples: Image, size: tuple[int, int]) -> Image:
+def sampled(samples: Image, size: tuple[int, int], interpolation: int = cv2.INTER_LINEAR) -> Image:
     """A resize of [height, width, channels] that reads only the samples which it needs."""
     height, width, _ = samples.shape
     is_row_by_row = samples.strides[0] > 0 and samples[0].flags.c_contiguous
     # OpenCV 4.5 fails on a colour image of one pixel.
     if is_row_by_row and samples.dtype.isnative and samples.flags.aligned and height * width > 1:
-        return cv2.resize(samples, size)
+        return cv2.resize(samples, size, interpolation=interpolation)
     # OpenCV would first copy all of such an array, for example of `rgb[..., ::-1]`.
     columns, rows = (
         (2 * np.arange(n) + 1) * of // (2 * n) for n, of in zip(size, (width, height), strict=True)
@@ -80,9 +85,16 @@ def sampled(samples: Image, size: tuple[int, int]) -> Image:
     return np.ascontiguousarray(picked, picked.dtype.newbyteorder("="))
 
 
-def shrunk(image: Image, size: tuple[int, int]) -> Image:
-    """A rough resize, whose two steps read a bounded number of pixels whatever the image's size."""
-    return cv2.resize(cv2.resize(image, (2 * size[0], 2 * size[1])), size)
+def resized_part(picture: Picture, rows: slice, columns: slice, size: tuple[int, int]) -> Image:
+    """`picture[rows, columns]` at `size`. Each pixel comes from at most 2x2 of the picture's."""
+    if isinstance(picture, LazyImage):
+        return picture.resized_part(rows, columns, size)
+    return cv2.resize(picture[rows, columns], size)
+
+
+def shrunk(picture: Picture, size: tuple[int, int], rows: slice = ALL) -> Image:
+    """A rough resize of some or all rows, which reads a bounded number of pixels."""
+    return cv2.resize(resized_part(picture, rows, ALL, (2 * size[0], 2 * size[1])), size)
 
 
 def has_same_aspect(one: tuple[float, float], other: tuple[float, float]) -> bool:

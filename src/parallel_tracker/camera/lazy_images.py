@@ -12,10 +12,15 @@ from parallel_tracker.camera.frames import Image, LazyImage, Picture, sampled
 
 # A part is widened to whole 2x2 blocks of colour, and by the neighbours that demosaicing reads.
 BLOCK_PX, MARGIN_PX = 2, 4
+# A part that shrinks by this factor or more is sampled first, and only the samples are converted.
+# With less, that would save little and lose the colour detail of a mosaic.
+MIN_SAMPLING_STEP = 3.5
 
 
 class InterleavedImage(LazyImage):
     """Grey, RGB and the like, of 8 or 16 bits: each pixel's samples stand together."""
+
+    _block_px = 1
 
     def __init__(self, samples: Image, to_bgr: int | None) -> None:
         """`samples` is [height, width, channels], and `to_bgr` a code of `cv2.cvtColor`."""
@@ -28,7 +33,23 @@ class InterleavedImage(LazyImage):
         return self._region(rows, columns)[wanted_rows, wanted_columns]
 
     def thumbnail(self, size: tuple[int, int]) -> Image:
-        return self._converted(sampled(self._samples, size))
+        return self._sampled(slice(0, self.shape[0]), slice(0, self.shape[1]), size)
+
+    def resized_part(self, rows: slice, columns: slice, size: tuple[int, int]) -> Image:
+        ranges = [
+            range(*part.indices(n)) for part, n in zip((rows, columns), self.shape, strict=False)
+        ]
+        if min(len(ranges[0]) / size[1], len(ranges[1]) / size[0]) < MIN_SAMPLING_STEP:
+            return super().resized_part(rows, columns, size)
+        # Each edge moves back to the start of its block of colour, which is one pixel at most.
+        rows, columns = (
+            slice(each.start - each.start % self._block_px, each.stop - each.stop % self._block_px)
+            for each in ranges
+        )
+        return self._sampled(rows, columns, size)
+
+    def _sampled(self, rows: slice, columns: slice, size: tuple[int, int]) -> Image:
+        return self._converted(sampled(self._samples[rows, columns], size))
 
     def _region(self, rows: slice, columns: slice) -> Image:
         return self._converted(self._samples[rows, columns])
@@ -49,11 +70,19 @@ class InterleavedImage(LazyImage):
 class BayerImage(InterleavedImage):
     """A sensor's mosaic, with one colour at each pixel."""
 
-    def thumbnail(self, size: tuple[int, int]) -> Image:
-        height, width = self.shape[0] // 2, self.shape[1] // 2
-        blocks = self._samples[: 2 * height, : 2 * width, 0].reshape(height, 2, width, 2)
+    _block_px = BLOCK_PX
+
+    def _sampled(self, rows: slice, columns: slice, size: tuple[int, int]) -> Image:
+        mosaic = self._samples[rows, columns]
+        height, width = mosaic.shape[0] // 2, mosaic.shape[1] // 2
+        blocks = mosaic[: 2 * height, : 2 * width, 0].reshape(height, 2, width, 2)
+        # One block covers as much as the 2x2 pixels that other formats mix, at a tenth of the cost.
+        is_sparse = mosaic.shape[1] / size[0] >= MIN_SAMPLING_STEP
+        interpolation = cv2.INTER_NEAREST_EXACT if is_sparse else cv2.INTER_LINEAR
         # One pixel for each 2x2 block. Red and blue are on a diagonal, and green is beside red.
-        upper, lower = (cv2.split(self._as_bytes(sampled(blocks[:, n], size))) for n in (0, 1))
+        upper, lower = (
+            cv2.split(self._as_bytes(sampled(blocks[:, n], size, interpolation))) for n in (0, 1)
+        )
         row, column = _RED_PLACES[self._to_bgr]
         with_red, with_blue = (lower, upper) if row else (upper, lower)
         return cv2.merge([with_blue[1 - column], with_red[1 - column], with_red[column]])
@@ -70,8 +99,11 @@ _RED_PLACES: dict[int | None, tuple[int, int]] = {
 class PackedYuvImage(InterleavedImage):
     """YUV 4:2:2, in which two neighbouring pixels share four bytes."""
 
-    def thumbnail(self, size: tuple[int, int]) -> Image:
-        pairs = sampled(self._samples.reshape(self.shape[0], -1, 4), size)
+    _block_px = BLOCK_PX
+
+    def _sampled(self, rows: slice, columns: slice, size: tuple[int, int]) -> Image:
+        samples = self._samples[rows, columns]
+        pairs = sampled(samples.reshape(len(samples), -1, 4), size)
         both = self._converted(pairs.reshape(size[1], -1, 2))
         return cv2.resize(both, size, interpolation=cv2.INTER_NEAREST)
 
@@ -79,20 +111,28 @@ class PackedYuvImage(InterleavedImage):
 class SemiPlanarImage(InterleavedImage):
     """NV12 and NV21: a plane of luma, then one of chroma pairs at half its width and height."""
 
+    _block_px = BLOCK_PX
+
     def __init__(self, luma: Image, chroma: Image, to_bgr: int | None) -> None:
         super().__init__(luma, to_bgr)
         self.nbytes += chroma.shape[0] * chroma.strides[0]
         self._chroma = chroma
 
-    def thumbnail(self, size: tuple[int, int]) -> Image:
+    def _sampled(self, rows: slice, columns: slice, size: tuple[int, int]) -> Image:
+        luma, chroma = self._planes(rows, columns)
         half = (size[0] + 1) // 2, (size[1] + 1) // 2
         even = 2 * half[0], 2 * half[1]
-        small = self._joined(sampled(self._samples, even), sampled(self._chroma, half))
+        small = self._joined(sampled(luma, even), sampled(chroma, half))
         return small if even == size else cv2.resize(small, size)
 
     def _region(self, rows: slice, columns: slice) -> Image:
-        chroma = self._chroma[tuple(slice(n.start // 2, n.stop // 2) for n in (rows, columns))]
-        return self._joined(self._samples[rows, columns], chroma)
+        return self._joined(*self._planes(rows, columns))
+
+    def _planes(self, rows: slice, columns: slice) -> tuple[Image, Image]:
+        blocks = (
+            slice(n.start // self._block_px, n.stop // self._block_px) for n in (rows, columns)
+        )
+        return self._samples[rows, columns], self._chroma[tuple(blocks)]
 
     def _joined(self, luma: Image, chroma: Image) -> Image:
         width = luma.shape[1]
@@ -102,11 +142,10 @@ class SemiPlanarImage(InterleavedImage):
 class FullChromaImage(SemiPlanarImage):
     """NV24: a plane of luma, then one with a chroma pair for every pixel."""
 
-    def thumbnail(self, size: tuple[int, int]) -> Image:
-        return self._joined(sampled(self._samples, size), sampled(self._chroma, size))
+    _block_px = 1
 
-    def _region(self, rows: slice, columns: slice) -> Image:
-        return self._joined(self._samples[rows, columns], self._chroma[rows, columns])
+    def _sampled(self, rows: slice, columns: slice, size: tuple[int, int]) -> Image:
+        return self._joined(*(sampled(plane, size) for plane in self._planes(rows, columns)))
 
     def _joined(self, luma: Image, chroma: Image) -> Image:
         return cv2.transform(cv2.merge([luma, chroma]), _BT601_TO_BGR)

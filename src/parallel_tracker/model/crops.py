@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from parallel_tracker.box import Box
-from parallel_tracker.camera.frames import Image, Picture
+from parallel_tracker.camera.frames import Image, Picture, resized_part
 
 # A template covers 4 times the box's area. A search region has the same scale at any size.
 TEMPLATE_SIZE = 128
@@ -72,7 +72,7 @@ def crop(frame: Picture, window: Window, out: Image | None = None) -> Image:
     if inside.shape[0] * inside.shape[1] <= 1:
         return out
 
-    source, reduction = _low_pass(frame[source_rows, source_columns], step)
+    source, reduction = _low_pass(frame, source_rows, source_columns, step)
     # OpenCV puts a pixel's centre on the integer, hence the half pixels.
     first_x = (window.left + (columns.start + 0.5) * step - source_columns.start) / reduction - 0.5
     first_y = (window.top + (rows.start + 0.5) * step - source_rows.start) / reduction - 0.5
@@ -114,21 +114,24 @@ def _spans(origin: float, step: float, size: int, extent: int) -> tuple[slice, s
     return slice(first, last), slice(start, stop)
 
 
-def _low_pass(source: Image, step: float) -> tuple[Image, int]:
-    """Remove detail finer than `step` pixels. Also returns the factor the image shrank by.
+def _low_pass(frame: Picture, rows: slice, columns: slice, step: float) -> tuple[Image, int]:
+    """A part without detail finer than `step` pixels, and the factor that it shrank by.
 
     Halving and a three-tap blur are vectorised in OpenCV; an arbitrary area resize is not.
     """
-    reduction = 1
+    reduction, height, width = 1, rows.stop - rows.start, columns.stop - columns.start
     # A huge region is only sampled, by a bilinear resize that reads 2x2 pixels of each block.
-    while step >= 4 * reduction and 2 * reduction < min(source.shape[:2]):
+    while step >= 4 * reduction and 2 * reduction < min(height, width):
         reduction *= 2
     if reduction > 2:
-        source = _shrunk_by(source, reduction, cv2.INTER_LINEAR)
+        rows, columns = _whole_blocks(rows, reduction), _whole_blocks(columns, reduction)
+        source = resized_part(frame, rows, columns, (width // reduction, height // reduction))
     else:
-        reduction = 1
+        source, reduction = frame[rows, columns], 1
     while step >= 2 * reduction and min(source.shape[:2]) > 1:
-        source = _shrunk_by(source, 2, cv2.INTER_AREA)
+        height, width = source.shape[:2]
+        even = source[_whole_blocks(slice(0, height), 2), _whole_blocks(slice(0, width), 2)]
+        source = cv2.resize(even, (width // 2, height // 2), interpolation=cv2.INTER_AREA)
         reduction *= 2
     remaining = step / reduction
     if remaining > 1:
@@ -137,11 +140,9 @@ def _low_pass(source: Image, step: float) -> tuple[Image, int]:
     return source, reduction
 
 
-def _shrunk_by(source: Image, factor: int, interpolation: int) -> Image:
-    """Leaves out the last rows and columns if they do not fill a block.
+def _whole_blocks(span: slice, factor: int) -> slice:
+    """Leaves out the last rows or columns if they do not fill a block.
 
     On Arm, OpenCV 5 takes the scale from the two sizes, so any remainder would stretch the image.
     """
-    height, width = (side // factor for side in source.shape[:2])
-    whole_blocks = source[: height * factor, : width * factor]
-    return cv2.resize(whole_blocks, (width, height), interpolation=interpolation)
+    return slice(span.start, span.stop - (span.stop - span.start) % factor)

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from parallel_tracker.camera.decoding import decode_message, view_message
-from parallel_tracker.camera.frames import thumbnail
+from parallel_tracker.camera.frames import shrunk, thumbnail
+from parallel_tracker.camera.lazy_images import InterleavedImage
 from parallel_tracker.camera.pixel_formats import FORMATS
 from parallel_tracker.errors import FrameError
 from parallel_tracker.model.crops import Window, crop
@@ -53,6 +54,23 @@ def test_a_crop_of_a_message_is_that_of_its_whole_picture(encoding: str) -> None
     for left, top, side in rng.uniform((-30, -30, 0.5), (70, 50, 90), (60, 3)).tolist():
         window = Window(left, top, side, 16)
         assert np.array_equal(crop(picture, window), crop(whole, window))
+
+
+@pytest.mark.parametrize("encoding", FORMATS)
+def test_a_huge_region_is_sampled_before_it_is_converted_and_stays_in_place(
+    encoding: str, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    rng = np.random.default_rng(0)
+    image = cv2.resize(smooth_image(rng), (400, 300))
+    picture = view_message(SimpleNamespace(**encoded(image, encoding, padding=3)))
+    whole = picture[:, :].copy()
+    monkeypatch.setattr(InterleavedImage, "__getitem__", lambda *_: pytest.fail("converted whole"))
+    for left, top, side in rng.uniform((-50, -50, 130), (200, 150, 600), (20, 3)).tolist():
+        window = Window(left, top, side, 16)
+        assert np.abs(crop(picture, window).astype(int) - crop(whole, window)).mean() < 3
+    band = slice(*sorted(rng.integers((0, 200), (100, 300))))
+    difference = shrunk(picture, (40, 11), band).astype(int) - shrunk(whole[band], (40, 11))
+    assert np.abs(difference).mean() < 3
 
 
 def test_every_colour_grey_and_yuv_encoding_of_sensor_msgs_is_known() -> None:

@@ -14,9 +14,9 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
+from parallel_tracker.camera.memory import reuse_image_memory
 from parallel_tracker.errors import SettingError
 from parallel_tracker.tools.cli.running import reported_errors
-from parallel_tracker_ros.transport import reuse_image_memory
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

@@ -1,6 +1,5 @@
 """The middleware, and the settings under which it delivers large images whole and soon."""
 
-import ctypes
 import os
 from pathlib import Path
 
@@ -12,9 +11,6 @@ USERS_CHOICES = (PROFILE_VARIABLE, "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUI
 LOCAL_PROFILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
 # These find other processes without a router, which Zenoh needs. The first is ROS's default.
 ROUTERLESS_MIDDLEWARE = ("rmw_fastrtps_cpp", "rmw_cyclonedds_cpp")
-# glibc's M_MMAP_THRESHOLD and M_TRIM_THRESHOLD. By default each image is mapped afresh, and
-# faulting its pages in takes longer than copying it.
-MALLOC_SETTINGS = {-3: 32 * 2**20, -1: 64 * 2**20}
 
 
 def choose_own_middleware() -> None:
@@ -42,9 +38,3 @@ def use_shipped_profile() -> None:
     # On Humble the profile would override ROS_LOCALHOST_ONLY and use every network interface.
     if not has_own and os.environ.get("ROS_LOCALHOST_ONLY") != "1":
         os.environ[PROFILE_VARIABLE] = str(shipped_profile())
-
-
-def reuse_image_memory() -> None:
-    if not any(name.startswith("MALLOC_") for name in os.environ):
-        for setting, value in MALLOC_SETTINGS.items():
-            ctypes.CDLL(None).mallopt(setting, value)

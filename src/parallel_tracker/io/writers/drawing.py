@@ -63,7 +63,7 @@ def preview(
     zoom = min(width / frame_width, 1)
     size = round(frame_width * zoom), max(round(frame_height * zoom), 1)
     scaled = {key: result._replace(box=result.box.scaled(zoom)) for key, result in results.items()}
-    canvas = annotate(shrunk(image[:, :], size), scaled, primary_id)
+    canvas = annotate(shrunk(image, size), scaled, primary_id)
     if side := int(THUMBNAIL_SHARE * min(size)):
         for index, template in enumerate(templates):
             thumbnail = cv2.resize(template, (side, side), interpolation=cv2.INTER_AREA)

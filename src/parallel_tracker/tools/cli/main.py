@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import cv2
 from PIL.Image import DecompressionBombWarning
 
+from parallel_tracker.camera.memory import reuse_image_memory
 from parallel_tracker.io.sources.addresses import without_secrets
 from parallel_tracker.tools.cli import bench, engine, evaluate, track
 from parallel_tracker.tools.cli.running import report_progress, reported_errors
@@ -38,5 +39,6 @@ def main(argv: Sequence[str] | None = None) -> None:
     report_progress(parser.prog)
     # OpenCV's threads keep a core busy between jobs, and a crop is too small to gain from them.
     cv2.setNumThreads(0)
+    reuse_image_memory()
     with reported_errors(parser.prog), stop_signals(held=False):
         arguments.run(arguments)

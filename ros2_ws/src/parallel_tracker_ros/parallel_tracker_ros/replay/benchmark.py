@@ -31,7 +31,7 @@ from parallel_tracker_ros.replay.processes import (
     running,
 )
 from parallel_tracker_ros.running import ros_running
-from parallel_tracker_ros.transport import reuse_image_memory, use_shipped_profile
+from parallel_tracker_ros.transport import use_shipped_profile
 
 # The last boxes have this long to arrive.
 DRAIN_S = 0.2
@@ -76,7 +76,6 @@ class _Camera(PollingNode):
 def measure(scene: Scene, job: Job, has_operator: bool = False) -> Iterator[Row]:
     # The node inherits the profile, as it does when a user exports it.
     use_shipped_profile()
-    reuse_image_memory()
     settings = job.settings | {"initial_bbox": scene.boxes[0], "image_timeout": 0}
     for name in job.formats:
         isolate_ros()
