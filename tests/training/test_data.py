@@ -48,7 +48,7 @@ def test_labels_stay_on_the_target_through_every_change(subject: Photographed | 
     rng = np.random.default_rng(0)
     for _ in range(40):
         shot = Shot(256, tuple(rng.uniform(100, 156, 2)), rng.uniform(30, 70))
-        canvas, box = subject.changed(rng, 1.0).changed(rng, 0.3).draw(rng, shot)
+        canvas, (box,) = subject.changed(rng, 1.0).changed(rng, 0.3).draw(rng, shot)
         drawn = Box(*cv2.boundingRect((canvas[..., 0] > 127).astype(np.uint8)))
         assert drawn.corners == pytest.approx(box.corners, abs=2.5)
 
@@ -134,6 +134,7 @@ def test_a_lookalike_hides_part_of_the_target_but_never_most() -> None:
     for _ in range(60):
         lookalike = staged.target._replace(figure=black, offset=lookalike_offset(rng))
         scene = replace(staged, lookalikes=[lookalike])
-        canvas, box = scene.draw(rng, Shot(256, (128, 128), 64))
+        canvas, (box, beside) = scene.draw(rng, Shot(256, (128, 128), 64))
+        assert beside.centre == pytest.approx(128 + 64 * lookalike.offset, abs=1)
         shown.append((canvas[..., 0] > 127).sum() / (np.pi / 4 * box.scale**2))
     assert 0.3 < min(shown) < 0.7

@@ -48,6 +48,18 @@ def test_each_ablation_is_another_network_and_all_of_it_trains(name: str, data: 
     assert len(losses) == len(ablations)
 
 
+@pytest.mark.parametrize("name", PRESETS)
+def test_search_regions_that_share_a_memory_read_it_as_if_each_had_a_copy(name: str) -> None:
+    torch.manual_seed(0)
+    network = ParallelTracker(replace(PRESETS[name], merge_blocks=2)).eval().requires_grad_(False)
+    cells, masks = network.embed(255 * torch.rand(4, 128, 128, 4))
+    memory = network.remember(cells[:2], cells[2:], masks.view(2, 2, 128, 128))
+    searches, owners = 255 * torch.rand(3, 64, 64, 3), torch.tensor([1, 0, 1])
+    shared = network.merge(searches, memory, owners)
+    copied = network.merge(searches, [each[owners] for each in memory])
+    torch.testing.assert_close(shared[:2], copied[:2], atol=1e-4, rtol=1e-4)
+
+
 def test_templates_that_do_not_read_the_search_region_come_out_the_same_for_any() -> None:
     torch.manual_seed(0)
     groups = [torch.randn(1, count, ONBOARD.width) for count in (16, 64, 64, 100)]

@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 from torchvision.ops import generalized_box_iou_loss
 
+from parallel_tracker.model.crops import CELL_SIZE
 from parallel_tracker.result import GOOD_BOX_IOU
 from parallel_tracker_training.data.batches import Batch
 from parallel_tracker_training.identity import identity_loss
@@ -18,6 +19,8 @@ from parallel_tracker_training.recipe import Recipe
 CORNER_WEIGHT_BESIDE_DENSE = 0.15
 # More accuracy is lost to loose boxes than to wrong cells, so the box outweighs the cell.
 SIZING_WEIGHT = 3.5
+# A lookalike's box counts for less, and for nothing if it overlaps the target's by this IoU.
+NEIGHBOUR_WEIGHT, NEIGHBOUR_IOU = 1.0, 0.45
 # The appearance head shares the trunk, which must go on serving localisation first.
 IDENTITY_WEIGHT = 0.4
 # The centre map's deviation as a share of the box's side, and at least half a cell.
@@ -58,6 +61,7 @@ def localisation_loss(network: ParallelTracker, batch: Batch, recipe: Recipe) ->
         loss = (
             CORNER_WEIGHT_BESIDE_DENSE * loss
             + ((ranking + SIZING_WEIGHT * sizing) * share).sum()
+            + NEIGHBOUR_WEIGHT * _neighbour_loss(cell_boxes, heat, batch, recipe)
             + _focal_loss(logits, heat * batch.present[:, None])
             # So that the features keep what PSH needs to tell a target from its lookalike.
             + _judge(network, features, template, found, batch)["loss"]
@@ -80,9 +84,24 @@ def score_loss(network: ParallelTracker, batch: Batch, recipe: Recipe) -> dict[s
 
 def _encode(network: ParallelTracker, batch: Batch) -> tuple[Patches, Merged]:
     templates = network.patches(batch.templates)
-    first, second = templates.tokens[batch.pairs].unbind(1)
-    memory = network.remember(first, second, box_masks(batch.templates)[batch.pairs])
-    return templates, network.merge(batch.searches, memory)
+    pairs, owners = batch.pairs.unique(dim=0, return_inverse=True)
+    first, second = templates.tokens[pairs].unbind(1)
+    memory = network.remember(first, second, box_masks(batch.templates)[pairs])
+    return templates, network.merge(batch.searches, memory, owners)
+
+
+def _neighbour_loss(cell_boxes: Tensor, heat: Tensor, batch: Batch, recipe: Recipe) -> Tensor:
+    """The cells on a lookalike must give its box, and not lean towards the target's.
+
+    In flight the motion prior picks the cell, and the network may have the two the wrong way round.
+    """
+    size, samples, boxes = batch.searches.shape[1], batch.neighbour_samples, batch.neighbours
+    own = _centre_map(boxes, size // CELL_SIZE)
+    spread = own * (own > heat[samples]) / own.sum(1, keepdim=True)
+    is_inside = ((boxes[:, :2] + boxes[:, 2:] - size).abs() < size - CELL_SIZE).all(1)
+    is_apart = overlap(boxes, batch.boxes[samples]) < NEIGHBOUR_IOU
+    sizing = (box_loss(cell_boxes[samples], boxes[:, None], size, recipe) * spread).sum(1)
+    return (sizing * is_inside * is_apart).sum() / len(cell_boxes)
 
 
 def _found_boxes(logits: Tensor, cell_boxes: Tensor, targets: Tensor) -> list[Tensor]:

@@ -13,6 +13,8 @@ PAPER_PAIRS_PER_EPOCH = 60_000
 SCORE_ABSENT_SHARE = 0.4
 # Weights that never see the 320 px region are much less sure of themselves in it.
 WIDE_SHARE = 0.06
+# Most looks in flight are at the near region, but it has little room for lookalikes to learn from.
+NEAR_SHARE = 0.3
 
 
 class StepPlan(NamedTuple):
@@ -22,6 +24,7 @@ class StepPlan(NamedTuple):
     absent_share: float
     learning_rate: float
     is_wide: bool
+    is_near: bool
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Recipe:
     """Stage 1's crops without the target, which teach a centre map to stay low."""
     wide_share: float = 0.0
     """The steps that train on the paper's 320 px region, where the network's own is smaller."""
+    near_share: float = 0.0
+    """Of the other steps, those that train on the 128 px near region."""
     kept_back_share: float = 0.0
     """The share of a user's clips that is not trained on, for the export to calibrate on."""
     optimiser: Literal["muon", "adamw"] = "muon"
@@ -55,20 +60,25 @@ class Recipe:
             raise SettingError(f"the absent share must be under 1, not {self.absent_share}")
         if self.kept_back_share >= 1:
             raise SettingError(f"the kept-back share must be under 1, not {self.kept_back_share}")
-        if self.wide_share > 1:
-            raise SettingError(f"the wide share must be at most 1, not {self.wide_share}")
+        for name, share in (("wide", self.wide_share), ("near", self.near_share)):
+            if share > 1:
+                raise SettingError(f"the {name} share must be at most 1, not {share}")
 
     @property
     def steps(self) -> int:
         return self.localisation_steps + self.score_steps
 
     def plan(self, step: int) -> StepPlan:
-        is_wide = int((step + 1) * self.wide_share) > int(step * self.wide_share)
+        is_wide, is_near = (
+            int((step + 1) * share) > int(step * share)
+            for share in (self.wide_share, self.near_share)
+        )
+        is_near &= not is_wide
         if step >= self.localisation_steps:
             rate = self._rate(step - self.localisation_steps, self.score_steps)
-            return StepPlan(True, SCORE_ABSENT_SHARE, rate, is_wide)
+            return StepPlan(True, SCORE_ABSENT_SHARE, rate, is_wide, is_near)
         rate = self._rate(step, self.localisation_steps)
-        return StepPlan(False, self.absent_share, rate, is_wide)
+        return StepPlan(False, self.absent_share, rate, is_wide, is_near)
 
     def _rate(self, step: int, steps: int) -> float:
         if self.schedule == "step":
@@ -80,7 +90,12 @@ class Recipe:
 
 RECIPES = {
     "onboard": Recipe(
-        localisation_steps=30_000, score_steps=200, learning_rate=1e-3, wide_share=WIDE_SHARE
+        localisation_steps=30_000,
+        score_steps=200,
+        learning_rate=1e-3,
+        batch_size=48,
+        wide_share=WIDE_SHARE,
+        near_share=NEAR_SHARE,
     ),
     # Section 4.1. It gives no batch size or weight decay; these are MixFormer's.
     "paper": Recipe(
@@ -100,6 +115,7 @@ RECIPES = {
         learning_rate=1e-4,
         batch_size=16,
         wide_share=WIDE_SHARE,
+        near_share=NEAR_SHARE,
         kept_back_share=0.2,
     ),
 }

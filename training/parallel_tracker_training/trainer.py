@@ -12,6 +12,7 @@ from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader, Dataset
 
 from parallel_tracker.errors import ModelError, SettingError
+from parallel_tracker.model.crops import NEAR_SIZE
 from parallel_tracker_training.checkpoint import Checkpoint
 from parallel_tracker_training.data.aerial_samples import aerial_samples
 from parallel_tracker_training.data.batches import Batch
@@ -56,6 +57,8 @@ class StepBatches(Dataset[Batch]):
         if plan.is_wide and search_size < PAPER.search_size:
             # A wide pair costs about three times as much, so its batch is smaller.
             search_size, count = PAPER.search_size, math.ceil(count / 2)
+        elif plan.is_near:
+            search_size = NEAR_SIZE
         samples = SAMPLES[recipe.samples](self._catalogue, rng, search_size, plan.absent_share)
         return Batch.of(list(islice(samples, count)))
 

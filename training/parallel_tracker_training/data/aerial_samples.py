@@ -19,7 +19,8 @@ from parallel_tracker_training.data.subjects import Beside, Blank, Shot, Subject
 
 # A template is cut from a canvas with room for a misplaced box.
 TEMPLATE_CANVAS = 176
-SAMPLES_PER_SUBJECT = 3
+# Templates cost more than a search region does, so several search regions share them.
+MOMENTS_PER_SUBJECT, SAMPLES_PER_MOMENT = 2, 2
 # Deviations in log scale of the sides of a template's box. A user draws the first, now and then
 # in a hurry. The tracker makes the second, and the network must mend its error or it would grow.
 FIRST_ERROR = 0.03
@@ -40,17 +41,13 @@ EDGE_PX = 24
 # From the air a target often has under a fifth of the 64 px that it is cropped to.
 LEAST_DETAIL = 0.18
 PASSER_BY_SHARE, SCENERY_SHARE, FRAME_EDGE_SHARE = 0.1, 0.1, 0.08
-ABSENCE_SHARES = {
-    "impostor": 0.42,
-    "surroundings": 0.26,
-    "cover": 0.14,
-    "patch": 0.12,
-    "blank": 0.06,
-}
-# Where something else stands in for the target: how often the tracker has already drifted onto it.
-DRIFTED_SHARE = 0.3
+ABSENCE_SHARES = {"stand-in": 0.6, "cover": 0.17, "patch": 0.15, "blank": 0.08}
+# Of what stands in for the target. The rest are its surroundings.
+IMPOSTOR_SHARE = 0.6
+# Of the absent share: moments when the tracker has already drifted onto what stands in for it.
+DRIFTED_SHARE = 0.2
 # Subjects that are filmed through a reticle or text.
-OVERLAY_SHARE = 0.1
+OVERLAY_SHARE = 0.13
 # Of the absent share: subjects whose first box was drawn on nothing.
 NOTHING_SHARE = 0.08
 
@@ -60,18 +57,18 @@ def aerial_samples(
 ) -> Iterator[Sample]:
     """Without end, a few per subject, which share the cost of its first template."""
     while True:
-        camera = _Camera(rng)
+        camera = _Camera(catalogue, rng)
         if rng.random() < NOTHING_SHARE * absent_share:
             yield _sample_of_nothing(rng, camera, size)
             continue
         subject = catalogue.subject(rng)
         error = _hurried_box(rng) if rng.random() < HURRIED_SHARE else _box_error(rng, FIRST_ERROR)
         first = camera.template(subject, error, long_ago=True)
-        for _ in range(SAMPLES_PER_SUBJECT):
-            yield _sample(catalogue, rng, camera, subject, first, size, absent_share)
+        for _ in range(MOMENTS_PER_SUBJECT):
+            yield from _moment(catalogue, rng, camera, subject, first, size, absent_share)
 
 
-def _sample(
+def _moment(
     catalogue: Catalogue,
     rng: Generator,
     camera: "_Camera",
@@ -79,42 +76,54 @@ def _sample(
     first: Template,
     size: int,
     absent_share: float,
-) -> Sample:
-    target = shown = followed = subject.changed(rng, 1.0 if rng.random() < 0.9 else 0.4)
-    absent = rng.random() < absent_share
-    absence = augment.pick_by_share(rng, ABSENCE_SHARES) if absent else None
-    if absence == "blank":
-        shown = Blank.at_random(rng)
-    elif absence in ("impostor", "surroundings"):
-        # Under an overlay, the likeliest mistake is to follow the overlay over empty ground.
-        has_impostor = absence == "impostor" and camera.overlay is None
-        impostor = catalogue.impostor(rng, target) if has_impostor else None
-        shown = impostor or Beside.out_of_sight(rng, target, size)
-        followed = shown if rng.random() < DRIFTED_SHARE else target
-
+) -> Iterator[Sample]:
+    """A second template at some moment, and search regions from shortly after it."""
+    followed = subject.changed(rng, 1.0 if rng.random() < 0.9 else 0.4)
+    has_drifted = rng.random() < DRIFTED_SHARE * absent_share
+    if has_drifted:
+        followed = _stand_in(catalogue, rng, camera, followed, size)
     error = _box_error(rng, augment.pick_by_share(rng, SECOND_ERROR_SHARES))
-    kind = augment.pick_by_share(rng, SECOND_SHARES)
+    kind = "recent" if has_drifted else augment.pick_by_share(rng, SECOND_SHARES)
     second = first
     if kind == "recent":
-        recent = followed.changed(rng, rng.uniform(*RECENT_CHANGE))
-        second = camera.template(recent, error, is_target=followed is target)
+        second = camera.template(followed, error, is_target=not has_drifted)
     elif kind == "long-term":
         second = camera.template(subject.changed(rng, 1.0), error, long_ago=True)
     elif kind == "impostor" and (impostor := catalogue.impostor(rng, subject)):
         second = camera.template(impostor, error, is_target=False)
 
-    # The box that made a recent template also sets the search region's scale.
-    shot = _search_shot(rng, size, 1 / (error.scale * camera.margin.scale))
-    canvas, box = _draw_search(catalogue, rng, shown, shot, camera.margin)
-    if absence == "cover":
-        width, height = rng.uniform(1.3, 2.5, 2) * (box.width, box.height)
-        _cover(catalogue, rng, canvas, (box.centre, (width, height), 0))
-    elif absence == "patch":
-        _cover_flat(rng, canvas, box)
-    # An overlay stays where it is while the target moves out from under it.
-    overlay_at = shot.near(rng, 0, 0.3 if absent or rng.random() < 0.25 else 1.4)
-    search = camera.develop(canvas, overlay_at)
-    return Sample(first, second, search, box, not absent, subject.origin)
+    for _ in range(SAMPLES_PER_MOMENT):
+        shown = followed.changed(rng, rng.uniform(*RECENT_CHANGE))
+        leaves = not has_drifted and rng.random() < (1 - DRIFTED_SHARE) * absent_share
+        absence = augment.pick_by_share(rng, ABSENCE_SHARES) if leaves else None
+        if absence == "blank":
+            shown = Blank.at_random(rng)
+        elif absence == "stand-in":
+            shown = _stand_in(catalogue, rng, camera, shown, size)
+        # The box that made a recent template also sets the search region's scale.
+        shot = _search_shot(rng, size, 1 / (error.scale * camera.margin.scale))
+        canvas, box, neighbours = _draw_search(catalogue, rng, shown, shot, camera.margin)
+        if absence == "cover":
+            width, height = rng.uniform(1.3, 2.5, 2) * (box.width, box.height)
+            _cover(catalogue, rng, canvas, (box.centre, (width, height), 0))
+        elif absence == "patch":
+            _cover_flat(rng, canvas, box)
+        is_present = not (leaves or has_drifted)
+        # An overlay stays where it is while the target moves out from under it.
+        overlay_at = shot.near(rng, 0, 1.4 if is_present and rng.random() < 0.75 else 0.3)
+        search = camera.develop(canvas, overlay_at)
+        neighbours = neighbours if is_present else []
+        yield Sample(first, second, search, box, is_present, subject.origin, neighbours)
+
+
+def _stand_in(
+    catalogue: Catalogue, rng: Generator, camera: "_Camera", target: Subject, size: int
+) -> Subject:
+    """An impostor, or a part of the target's surroundings."""
+    # Under an overlay, the likeliest mistake is to follow the overlay over empty ground.
+    has_impostor = camera.overlay is None and rng.random() < IMPOSTOR_SHARE
+    impostor = catalogue.impostor(rng, target) if has_impostor else None
+    return impostor or Beside.out_of_sight(rng, target, size)
 
 
 def _sample_of_nothing(rng: Generator, camera: "_Camera", size: int) -> Sample:
@@ -123,15 +132,15 @@ def _sample_of_nothing(rng: Generator, camera: "_Camera", size: int) -> Sample:
     first, second = (
         camera.template(blank, _box_error(rng, 0.3), is_target=False) for _ in range(2)
     )
-    canvas, box = blank.draw(rng, shot)
+    canvas, (box,) = blank.draw(rng, shot)
     return Sample(first, second, camera.develop(canvas, shot.centre), box, present=False)
 
 
 class _Camera:
     """The colours, sharpness, overlay and box margin that all looks at one subject share."""
 
-    def __init__(self, rng: Generator) -> None:
-        self._rng = rng
+    def __init__(self, catalogue: Catalogue, rng: Generator) -> None:
+        self._catalogue, self._rng = catalogue, rng
         self._palette = augment.random_palette(rng)
         self._detail = augment.log_uniform(rng, LEAST_DETAIL, 1.6)
         self.overlay = Overlay.at_random(rng) if rng.random() < OVERLAY_SHARE else None
@@ -155,8 +164,10 @@ class _Camera:
         middle = TEMPLATE_CANVAS / 2
         scale = TARGET_PX / (error.scale * self.margin.scale)
         shot = Shot(TEMPLATE_CANVAS, (middle, middle), scale)
-        canvas, box = subject.draw(self._rng, shot)
+        canvas, (box, *_) = subject.draw(self._rng, shot)
         box = _placed(self.margin, box)
+        if self._rng.random() < SCENERY_SHARE:
+            _cover_part(self._catalogue, self._rng, canvas, shot, box)
         if self._rng.random() < FRAME_EDGE_SHARE:
             box = _cut_at_frame_edge(self._rng, canvas, box)
         drawn = _placed(error, box)
@@ -191,21 +202,26 @@ def _search_shot(rng: Generator, size: int, zoom: float) -> Shot:
 
 def _draw_search(
     catalogue: Catalogue, rng: Generator, subject: Subject, shot: Shot, margin: Box
-) -> tuple[Image, Box]:
-    canvas, box = subject.draw(rng, shot)
-    box = _placed(margin, box)
+) -> tuple[Image, Box, list[Box]]:
+    """A canvas, the target's box and those of its lookalikes."""
+    canvas, boxes = subject.draw(rng, shot)
+    box, *neighbours = (_placed(margin, each) for each in boxes)
     if rng.random() < PASSER_BY_SHARE and (passer_by := catalogue.cutout(rng)) is not None:
         pose = augment.random_pose(rng, degrees=20, stretch=0.5, flip=0.5)
         sprite = shape_sprite(rng, passer_by, pose, shot.scale * rng.uniform(0.4, 0.85))
         paste(canvas, sprite, shot.near(rng, 0.5, 1.2))
     if rng.random() < SCENERY_SHARE:
-        # A pole, a branch or a wall, over part of the target.
-        across = rng.uniform(0.15, 0.8) * min(box.width, box.height)
-        centre = shot.near(rng, 0.5 * across / shot.scale, 0.5 * across / shot.scale + 0.35)
-        _cover(catalogue, rng, canvas, (centre, (across, 4 * shot.scale), rng.normal(0, 40)))
+        _cover_part(catalogue, rng, canvas, shot, box)
     if rng.random() < FRAME_EDGE_SHARE:
-        box = _cut_at_frame_edge(rng, canvas, box)
-    return canvas, box
+        return canvas, _cut_at_frame_edge(rng, canvas, box), []
+    return canvas, box, neighbours
+
+
+def _cover_part(catalogue: Catalogue, rng: Generator, canvas: Image, shot: Shot, box: Box) -> None:
+    """Put a pole, a branch or a wall over part of the target."""
+    across = rng.uniform(0.15, 0.8) * min(box.width, box.height)
+    centre = shot.near(rng, 0.5 * across / shot.scale, 0.5 * across / shot.scale + 0.35)
+    _cover(catalogue, rng, canvas, (centre, (across, 4 * shot.scale), rng.normal(0, 40)))
 
 
 def _cut_at_frame_edge(rng: Generator, canvas: Image, box: Box) -> Box:

@@ -38,6 +38,8 @@ class Sample(NamedTuple):
     present: bool
     origin: int = 0
     """Samples of different origins are certain to have different targets."""
+    neighbours: Sequence[Box] = ()
+    """Lookalikes beside the target, as far as they are known."""
 
 
 class Batch(NamedTuple):
@@ -59,12 +61,17 @@ class Batch(NamedTuple):
     """[B] bool: whether the target can be seen there."""
     origins: Tensor
     """[B]."""
+    neighbours: Tensor
+    """[L, 4]: the corners of the lookalikes in all the search regions."""
+    neighbour_samples: Tensor
+    """[L]: the sample that each is in."""
 
     @classmethod
     def of(cls, samples: Sequence[Sample]) -> "Batch":
         """A template that samples share is listed once, and so embedded once."""
         by_id = {id(each): each for sample in samples for each in sample[:2]}
         order, templates = list(by_id), list(by_id.values())
+        beside = [(index, box) for index, each in enumerate(samples) for box in each.neighbours]
         return cls(
             torch.from_numpy(np.stack([each.crop for each in templates])),
             torch.tensor([template_box(each.crop).corners for each in templates]).float(),
@@ -74,4 +81,6 @@ class Batch(NamedTuple):
             torch.tensor([sample.box.corners for sample in samples], dtype=torch.float32),
             torch.tensor([sample.present for sample in samples]),
             torch.tensor([sample.origin for sample in samples]),
+            torch.tensor([box.corners for _, box in beside], dtype=torch.float32).view(-1, 4),
+            torch.tensor([index for index, _ in beside], dtype=torch.long),
         )

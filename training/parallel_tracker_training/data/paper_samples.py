@@ -47,6 +47,6 @@ def paper_samples(
 
 def _draw(rng: Generator, subject: Photographed, shot: Shot) -> tuple[Image, Box]:
     flip = np.diag([rng.choice([-1.0, 1.0]), 1.0])
-    canvas, box = replace(subject.other_frame(rng, 1.0), pose=flip).draw(rng, shot)
+    canvas, (box,) = replace(subject.other_frame(rng, 1.0), pose=flip).draw(rng, shot)
     gain = 1 + rng.uniform(-BRIGHTNESS_JITTER, BRIGHTNESS_JITTER)
     return np.asarray(cv2.convertScaleAbs(canvas, alpha=gain)), box

@@ -54,7 +54,8 @@ class Subject(Protocol):
     def origin(self) -> int:
         """Equal for two subjects that may be one object."""
 
-    def draw(self, rng: Generator, shot: Shot) -> tuple[Image, Box]: ...
+    def draw(self, rng: Generator, shot: Shot) -> tuple[Image, list[Box]]:
+        """A canvas, with the box of the target and then those of any lookalikes."""
 
     def changed(self, rng: Generator, amount: float) -> "Subject":
         """The same target at another moment: 1 is any time, and 0.3 a few frames away."""
@@ -90,7 +91,7 @@ class Photographed:
             pose = pose @ QUARTER_TURN
         return replace(self.other_frame(rng, amount), pose=pose @ self.pose)
 
-    def draw(self, rng: Generator, shot: Shot) -> tuple[Image, Box]:
+    def draw(self, rng: Generator, shot: Shot) -> tuple[Image, list[Box]]:
         photo, box = self.clip.look(self.index)
         pose = self.pose
         # Cut out what the pose will bring into view, at the shot's scale.
@@ -105,7 +106,7 @@ class Photographed:
         )
         # A turned object's box is nearer that of an ellipse than that of a turned rectangle.
         width, height = np.linalg.norm(pose * (box.width, box.height), axis=1) / step
-        return canvas, Box.from_centre(*shot.centre, width, height)
+        return canvas, [Box.from_centre(*shot.centre, width, height)]
 
 
 @dataclass(frozen=True)
@@ -128,12 +129,12 @@ class Beside:
     def changed(self, rng: Generator, amount: float) -> "Beside":
         return replace(self, subject=self.subject.changed(rng, amount))
 
-    def draw(self, rng: Generator, shot: Shot) -> tuple[Image, Box]:
+    def draw(self, rng: Generator, shot: Shot) -> tuple[Image, list[Box]]:
         # A small subject is no nearer, or it would come into sight.
         right, down = self.offset * max(shot.scale, TARGET_PX)
         x, y = shot.centre
-        canvas, box = self.subject.draw(rng, shot._replace(centre=(x - right, y - down)))
-        return canvas, box.shifted(right, down)
+        canvas, boxes = self.subject.draw(rng, shot._replace(centre=(x - right, y - down)))
+        return canvas, [boxes[0].shifted(right, down)]
 
 
 @dataclass(frozen=True)
@@ -151,12 +152,12 @@ class Blank:
     def changed(self, rng: Generator, amount: float) -> "Blank":
         return self
 
-    def draw(self, rng: Generator, shot: Shot) -> tuple[Image, Box]:
+    def draw(self, rng: Generator, shot: Shot) -> tuple[Image, list[Box]]:
         corners = (self.colour + rng.normal(0, 4, (2, 2, 1))).clip(0, 255).astype(np.uint8)
         grain = round(shot.size / log_uniform(rng, 1, 4))
         canvas = add_noise(rng, cv2.resize(corners, (grain, grain)), self.noise)
         box = Box.from_centre(*shot.centre, shot.scale, shot.scale)
-        return cv2.resize(canvas, (shot.size, shot.size)), box
+        return cv2.resize(canvas, (shot.size, shot.size)), [box]
 
 
 class Actor(NamedTuple):
@@ -224,7 +225,7 @@ class Staged:
             backgrounds=backgrounds[:: -1 if rng.random() < amount**3 else 1],
         )
 
-    def draw(self, rng: Generator, shot: Shot) -> tuple[Image, Box]:
+    def draw(self, rng: Generator, shot: Shot) -> tuple[Image, list[Box]]:
         photo, place = self.backgrounds[0]
         zoom = shot.scale / self.background_px
         middle = place + (shot.size / 2 - np.array(shot.centre)) / zoom
@@ -241,7 +242,7 @@ class Staged:
             for sprite, centre in layers:
                 paste_shadow(canvas, sprite, centre, self.shadow)
         boxes = [paste(canvas, sprite, centre) for sprite, centre in layers]
-        return canvas, boxes[len(behind)]
+        return canvas, [boxes.pop(len(behind)), *boxes]
 
 
 def lookalike_offset(rng: Generator) -> NDArray[np.float64]:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from parallel_tracker.model.crops import CELL_SIZE, PADDING
 from parallel_tracker_training.network.layers import to_grid
@@ -50,13 +49,20 @@ class AppearanceHead(nn.Module):
         )
 
     def forward(self, patches: Patches, boxes: Tensor) -> Tensor:
-        colours = (functional.avg_pool2d(patches.images, FINE_CELL_SIZE) - PADDING) / COLOUR_UNIT
+        colours = (_cell_means(patches.images) - PADDING) / COLOUR_UNIT
         fine = torch.cat([colours.to(patches.fine.dtype), patches.fine / FINE_UNIT], 1)
         fine = sample_box(fine, boxes, FINE_CELL_SIZE, SAMPLES_PER_SIDE)
         tokens = sample_box(to_grid(patches.tokens), boxes, CELL_SIZE, SAMPLES_PER_SIDE)
         samples = (self.from_fine(fine) + self.from_tokens(tokens) + self.sample_codes).relu()
         weights = (self.to_parts(samples).transpose(2, 3) + self.part_places).softmax(-1)
         return self.mlp((weights @ samples).flatten(2))
+
+
+def _cell_means(images: Tensor) -> Tensor:
+    """Average pooling as two products, which ONNX Runtime does in half the time."""
+    cells = torch.eye(images.shape[-1] // FINE_CELL_SIZE, device=images.device)
+    means = cells.repeat_interleave(FINE_CELL_SIZE, 1) / FINE_CELL_SIZE
+    return means @ images @ means.T
 
 
 def _middle_places() -> Tensor:

@@ -59,8 +59,8 @@ class DenseHead(nn.Module):
         """Centre logits [B, N] and boxes [B, N, 4]."""
         outputs = to_tokens(self.tower(features)).float()
         centres = cell_centres(features.shape[-1], features.device)
-        reach = 2 * CELL_SIZE * outputs[..., 1:]
-        return outputs[..., 0], torch.cat([centres - reach[..., :2], centres + reach[..., 2:]], -1)
+        outwards = 2 * CELL_SIZE * outputs.new_tensor([-1, -1, 1, 1])
+        return outputs[..., 0], centres.repeat(1, 2) + outwards * outputs[..., 1:]
 
     def locate(self, features: Tensor, motion_prior: Tensor | None) -> Tensor:
         """The boxes [B, CANDIDATES, 4] at the centre map's peaks.
@@ -70,16 +70,18 @@ class DenseHead(nn.Module):
         """
         logits, boxes = self(features)
         side = features.shape[-1]
-        centres = cell_centres(side, features.device)
+        only_near = _only_near(side, features.device)
         best = (logits if motion_prior is None else logits + motion_prior).argmax(1, keepdim=True)
         highest_around = functional.max_pool2d(logits.view(-1, 1, side, side), 3, 1, 1).flatten(1)
-        is_other_peak = _is_far(centres, best)[:, 0] & ~(highest_around > logits)
-        others = torch.where(is_other_peak, logits, EXCLUDED).topk(CANDIDATES - 1).indices
+        elsewhere = logits + (EXCLUDED - functional.embedding(best[:, 0], only_near))
+        peaks = torch.where(highest_around > logits, EXCLUDED, elsewhere)
+        others = peaks.topk(CANDIDATES - 1).indices
         # Averaging the 3x3 cells at a peak steadies the box as it crosses from cell to cell.
-        far = _is_far(centres, torch.cat([best, others], 1))
-        return _expectation(torch.where(far, EXCLUDED, logits[:, None]).softmax(2), boxes[:, None])
+        around = functional.embedding(torch.cat([best, others], 1), only_near)
+        return _expectation((logits[:, None] + around).softmax(2), boxes[:, None])
 
 
-def _is_far(centres: Tensor, cells: Tensor) -> Tensor:
-    """[B, K, N]: whether each of the N cells is outside the 3x3 around each of `cells` [B, K]."""
-    return (centres - centres[cells][:, :, None]).abs().amax(-1) > 1.5 * CELL_SIZE
+def _only_near(side: int, device: torch.device) -> Tensor:
+    """[N, N]: for each cell, logits that exclude all but the 3x3 cells around it."""
+    centres = cell_centres(side, device)
+    return EXCLUDED * ((centres - centres[:, None]).abs().amax(-1) > 1.5 * CELL_SIZE)

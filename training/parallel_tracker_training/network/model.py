@@ -14,7 +14,7 @@ from parallel_tracker_training.network.paper_embedding import PaperEmbedding
 from parallel_tracker_training.network.presets import PRESETS, Preset
 from parallel_tracker_training.network.psh import SAMPLES_PER_SIDE, ScoreHead
 from parallel_tracker_training.network.sampling import sample_box
-from parallel_tracker_training.network.tpkm import KnowledgeMerger
+from parallel_tracker_training.network.tpkm import EACH_ITS_OWN, KnowledgeMerger, Owners
 from parallel_tracker_training.network.trunk import MobileTrunk
 from parallel_tracker_training.network.trunk_embedding import TrunkEmbedding
 
@@ -75,18 +75,20 @@ class ParallelTracker(nn.Module):
         patches = [first, second, masks]
         return self.embedding.templates(*patches) if self._caches_priors else patches
 
-    def merge(self, search: Tensor, memory: list[Tensor]) -> Merged:
+    def merge(self, search: Tensor, memory: list[Tensor], owners: Owners = EACH_ITS_OWN) -> Merged:
         """Read search regions [B, S, S, 3] in the light of the templates."""
         patches = self.patches(search)
         pixels = patches.tokens
+        if self.preset.templates_read_search or not self._caches_priors:
+            memory, owners = [each[owners] for each in memory], EACH_ITS_OWN
         if not self._caches_priors:
             first, second, masks = memory
             memory = self.embedding.templates(first, second, masks, pixels)
-        groups = [*memory[:3], self.embedding.search(pixels, *memory[3:])]
+        groups = [*memory[:3], self.embedding.search(pixels, *(m[owners] for m in memory[3:]))]
         for block in self.tpkm:
-            groups = block(groups, search_only=block is self.tpkm[-1])
+            groups = block(groups, owners, search_only=block is self.tpkm[-1])
         template = torch.cat(memory[1:3], 1) if self.preset.psh_reads_second else memory[1]
-        return Merged(to_grid(self.norm(groups[0])), template, patches)
+        return Merged(to_grid(self.norm(groups[0])), template[owners], patches)
 
     def forward(
         self, search: Tensor, memory: list[Tensor], motion_prior: Tensor | None = None

@@ -13,6 +13,10 @@ from parallel_tracker_training.network.layers import (
 )
 from parallel_tracker_training.network.presets import Preset
 
+# For each search region, the index of its templates. Several may share them, in training.
+Owners = Tensor | slice
+EACH_ITS_OWN = slice(None)
+
 
 class KnowledgeMerger(nn.Module):
     """Position and channel attention over prior, template and search tokens together."""
@@ -31,13 +35,18 @@ class KnowledgeMerger(nn.Module):
             query, key, _ = self.query_key_value.weight.chunk(3)
             key.copy_(nn.init.normal_(query, std=width**-0.5))
 
-    def forward(self, groups: list[Tensor], search_only: bool = False) -> list[Tensor]:
+    def forward(
+        self, groups: list[Tensor], owners: Owners = EACH_ITS_OWN, search_only: bool = False
+    ) -> list[Tensor]:
         """Update [priors, first, second, search], each [B, N, C], or return [search] alone."""
         # A run of groups reads itself and the run before it.
         runs = [groups] if self.preset.templates_read_search else [groups[:-1], groups[-1:]]
-        keys, values, sums = [], [], []
+        keys: list[Tensor] = []
+        values: list[Tensor] = []
+        sums: list[Tensor] = []
         updated: list[Tensor] = []
         for run in runs:
+            keys, values, sums = ([each[owners] for each in kept] for kept in (keys, values, sums))
             tokens = torch.cat(run, 1)
             projected = split_heads(self.query_key_value(self.norm(tokens)), 3 * self.preset.heads)
             query, key, value = projected.chunk(3, 1)
