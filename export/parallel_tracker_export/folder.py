@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from parallel_tracker.model.crops import NEAR_SIZE
 from parallel_tracker.model.folder import FP16, Model
-from parallel_tracker.model.graphs import CORNER, SCORE_COLUMN
+from parallel_tracker.model.graphs import CORNER, DENSE, SCORE_COLUMN
 from parallel_tracker.storage import staged
 from parallel_tracker.tools.evaluation import dataset
 from parallel_tracker.tools.fitting.fit import calibrated
@@ -27,9 +28,13 @@ def export_model(
     A CPU takes the smallest of `search_sizes` by default, and a GPU the first. The calibration
     is fitted on `clips`, if there are any.
     """
-    network = Checkpoint.load(checkpoint).network
+    trained = Checkpoint.load(checkpoint)
+    network = trained.network
     sizes = tuple(dict.fromkeys(search_sizes or [network.preset.search_size]))
-    parity, graphs = Parity(network, sizes), split(trace(network, sizes))
+    # Weights that were not trained on the near region are not asked about it.
+    has_near = trained.recipe.get("near_share") and DENSE in heads_of(network)
+    traced = (*sizes, NEAR_SIZE) if has_near else sizes
+    parity, graphs = Parity(network, traced), split(trace(network, traced))
     shapes = {head: parity.expected[head, sizes[0]].shape for head in heads_of(network)}
     checked = {}
     with staged(folder) as draft:
@@ -42,6 +47,7 @@ def export_model(
             gpu_search_size=sizes[0],
             candidates={head: rows for head, (_, rows, _) in shapes.items()},
             appearance_size=shapes[CORNER][-1] - SCORE_COLUMN - 1,
+            near_size=NEAR_SIZE if has_near else 0,
         )
         if network.preset.appearance_width:
             # The default calibration is for pooled tokens. The shipped one is for a trained head.

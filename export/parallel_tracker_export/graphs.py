@@ -13,8 +13,8 @@ from onnx.utils import Extractor
 from onnxscript.optimizer import optimize
 from torch import Tensor, nn
 
-from parallel_tracker.model.crops import CELL_SIZE, TEMPLATE_SIZE
-from parallel_tracker.model.graphs import CORNER, DENSE, FIRST, PRIOR, SEARCH, SECOND
+from parallel_tracker.model.crops import CELL_SIZE, NEAR_SIZE, TEMPLATE_SIZE
+from parallel_tracker.model.graphs import CORNER, DENSE, FIRST, NEAR, PRIOR, SEARCH, SECOND
 from parallel_tracker_training.network.model import ParallelTracker
 
 # This is the first opset in which torch exports LayerNormalization, and TensorRT 10.3 reads it.
@@ -97,7 +97,11 @@ def split(whole: onnx.ModelProto) -> dict[str, ir.Model]:
     for output in whole.graph.output:
         head, size = output.name.split(".")
         plain_names = {f"{name}.{size}": name for name in (SEARCH, PRIOR, head)}
-        part = graphs[output.name] = extract(frame, list(plain_names)[:2], [output.name])
+        is_near = int(size) == NEAR_SIZE
+        if is_near and head != DENSE:
+            continue
+        part = extract(frame, list(plain_names)[:2], [output.name])
+        graphs[NEAR if is_near else output.name] = part
         for value in (*part.graph.inputs, *part.graph.outputs):
             value.name = plain_names.get(value.name or "", value.name)
     return graphs

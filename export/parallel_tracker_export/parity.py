@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from parallel_tracker.box import Box
 from parallel_tracker.errors import ModelError
 from parallel_tracker.model.calibration import Evidence
-from parallel_tracker.model.crops import CELL_SIZE, Window, crop, crop_template
+from parallel_tracker.model.crops import CELL_SIZE, NEAR_SIZE, Window, crop, crop_template
 from parallel_tracker.model.engines import Engine
 from parallel_tracker.model.engines.onnx_runtime import OnnxRuntimeEngine
 from parallel_tracker.model.folder import FP16, FP32, Model
 from parallel_tracker.model.graphs import (
+    DENSE,
     FIRST,
+    NEAR,
     PRIOR,
     SCORE_COLUMN,
     SEARCH,
@@ -64,7 +66,8 @@ class Parity:
             with torch.no_grad():
                 answers = [whole(*map(torch.from_numpy, case.values())) for case in cases]
             for head, each in zip(heads_of(network), zip(*answers, strict=True), strict=True):
-                self.expected[head, size] = torch.stack(each).numpy()
+                if size != NEAR_SIZE or head == DENSE:
+                    self.expected[head, size] = torch.stack(each).numpy()
 
     def check(self, model: Model, precision: str) -> Disagreement:
         """Raises if the model is too far from PyTorch.
@@ -73,7 +76,7 @@ class Parity:
         """
         found = []
         for head, size in self.expected:
-            engine = OnnxRuntimeEngine(model, head, size, precision=precision)
+            engine = OnnxRuntimeEngine(model, head, size * (size != NEAR_SIZE), precision=precision)
             found += [answer(engine, case)[0] for case in self._cases[size]]
         pair = np.array(found), np.concatenate([each[:, 0] for each in self.expected.values()])
         errors = np.abs(np.subtract(*pair))
@@ -101,7 +104,7 @@ class Parity:
 
 def answer(engine: Engine, inputs: Tensors) -> NDArray[np.float32]:
     """The head's output for a value of each input."""
-    for graph in (*TEMPLATES, engine.head):
+    for graph in (*TEMPLATES, NEAR if len(inputs[SEARCH]) == NEAR_SIZE else engine.head):
         inputs = inputs | engine.run(graph, inputs)
     return inputs[engine.head]
 

@@ -85,12 +85,12 @@ def test_an_installed_template_reaches_the_network(frames: list[Frame], box: Box
     gated, fixed = (
         [
             result.box
-            for _, result in Tracker(mode=mode, template_update_interval=n).follow(frames[:8], box)
+            for _, result in Tracker(mode=mode, template_update_interval=n).follow(frames[:12], box)
         ]
         for n in (5, 0)
     )
     assert gated[:6] == fixed[:6]
-    assert gated[6] != fixed[6]
+    assert gated[6:] != fixed[6:]
 
 
 @pytest.mark.parametrize("level", [0, 128, 255])

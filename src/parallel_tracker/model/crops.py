@@ -20,6 +20,8 @@ TEMPLATE_CONTEXT = 2.0
 TARGET_PX = TEMPLATE_SIZE / TEMPLATE_CONTEXT
 # The larger search region is the paper's. The smaller is its middle quarter, and suits a CPU.
 SEARCH_SIZES = (160, 320)
+# A target whose place is well known needs only this much, which saves nearly a third of the time.
+NEAR_SIZE = 128
 # The network has one token per cell of a crop.
 CELL_SIZE = 16
 # This grey fills what is outside the frame. It is near ImageNet's mean, so it normalises to zero.

@@ -12,7 +12,7 @@ from typing import Any
 from parallel_tracker.errors import ModelError, SettingError
 from parallel_tracker.model.calibration import Calibration, Thresholds, Weights
 from parallel_tracker.model.crops import TEMPLATE_SIZE
-from parallel_tracker.model.graphs import TEMPLATES
+from parallel_tracker.model.graphs import DENSE, NEAR, TEMPLATES
 
 FORMAT_VERSION = 3
 # This format has one search size, one candidate a look, and a copy of the weights in each graph.
@@ -36,6 +36,8 @@ class Model:
     """For each head, the rows of its output."""
     appearance_size: int
     """The length of the appearance vector that ends each row."""
+    near_size: int = 0
+    """Of the region for a target whose place is well known. 0 if it has no graph for that."""
     calibration: Calibration = field(default_factory=Calibration)
     thresholds: Thresholds = field(default_factory=Thresholds)
     format_version: int = FORMAT_VERSION
@@ -84,6 +86,7 @@ class Model:
             int(sizes["search_on_gpu"]),
             dict(manifest["outputs"]["candidates"]),
             int(manifest["outputs"]["appearance_size"]),
+            int(sizes.get("near", 0)),
             Calibration(
                 **{name: Weights(**each) for name, each in manifest["calibration"].items()}
             ),
@@ -97,7 +100,7 @@ class Model:
     @property
     def graphs(self) -> tuple[str, ...]:
         heads = (self.head_graph(head, size) for head in self.heads for size in self.search_sizes)
-        return *TEMPLATES, *heads
+        return *TEMPLATES, *heads, *([NEAR] if self.near_size else [])
 
     @property
     def gpu_precision(self) -> str:
@@ -128,8 +131,13 @@ class Model:
         return head if self.format_version == SINGLE_SIZE_FORMAT else f"{head}.{search_size}"
 
     def graphs_for(self, head: str, search_size: int) -> dict[str, str]:
-        """The three graphs that an engine loads, by the names that it runs them under."""
-        return {**{name: name for name in TEMPLATES}, head: self.head_graph(head, search_size)}
+        """The graphs that an engine loads, by the names that it runs them under.
+
+        The near region saves time, so whoever has chosen a larger search region goes without it.
+        """
+        has_near = self.near_size and (head, search_size) == (DENSE, min(self.search_sizes))
+        names = *TEMPLATES, *([NEAR] if has_near else [])
+        return {**{name: name for name in names}, head: self.head_graph(head, search_size)}
 
     def file(self, graph: str, precision: str) -> Path:
         return self.folder / f"{graph}.{precision}.onnx"
@@ -147,6 +155,7 @@ class Model:
                 "template": TEMPLATE_SIZE,
                 "search": self.search_sizes,
                 "search_on_gpu": self.gpu_search_size,
+                "near": self.near_size,
             },
             "outputs": {"candidates": self.candidates, "appearance_size": self.appearance_size},
             "calibration": {

@@ -19,6 +19,8 @@ TEMPLATES = (FIRST, SECOND)
 # Each head has a graph per search size. Its output has the head's name and a row per candidate.
 DENSE = "dense"
 CORNER = "corner"
+# The dense head on the near region. Its tensors are named as those of the other dense graphs are.
+NEAR = "near"
 # A row is left, top, right and bottom in crop pixels, PSH's score, and then the appearance vector.
 SCORE_COLUMN = 4
 

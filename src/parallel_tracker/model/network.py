@@ -14,7 +14,7 @@ from parallel_tracker.camera.frames import Image, Picture
 from parallel_tracker.errors import EngineError
 from parallel_tracker.model.crops import CELL_SIZE, TARGET_PX, Window, crop
 from parallel_tracker.model.engines import Engine
-from parallel_tracker.model.graphs import FIRST, PRIOR, SCORE_COLUMN, SEARCH, SECOND, Tensors
+from parallel_tracker.model.graphs import FIRST, NEAR, PRIOR, SCORE_COLUMN, SEARCH, SECOND, Tensors
 
 
 class Candidate(NamedTuple):
@@ -40,6 +40,7 @@ class Network:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.model = engine.model
+        self.can_look_near = NEAR in self.model.graphs_for(engine.head, engine.search_size)
 
     def encode_first(self, template: Image) -> Memory:
         """Half of a memory, which `encode_second` completes."""
@@ -50,17 +51,24 @@ class Network:
         return Memory(self, first.tensors | added)
 
     def look(
-        self, frame: Picture, place: Box, memory: Memory, deviation: float = math.inf
+        self,
+        frame: Picture,
+        place: Box,
+        memory: Memory,
+        deviation: float = math.inf,
+        is_near: bool = False,
     ) -> list[Candidate]:
         """What is around `place`.
 
         The first candidate is the best, given that the target is expected within `deviation`
         target sizes of the middle. The others are the best elsewhere in the search region.
+        `is_near` takes the near region for that, and needs `can_look_near`.
         """
         engine = self.engine
-        window = Window.search(place, engine.search_size)
+        graph, size = (NEAR, self.model.near_size) if is_near else (engine.head, engine.search_size)
+        window = Window.search(place, size)
         inputs = {SEARCH: crop(frame, window), PRIOR: prior_map(window.size, deviation)}
-        output = engine.run(engine.head, memory.tensors | inputs)[engine.head]
+        output = engine.run(graph, memory.tensors | inputs)[engine.head]
         if not math.isfinite(output.sum()):
             raise EngineError(f"the {engine.name} engine gave a box or score that is not finite")
         rows = output.reshape(self.model.candidates[engine.head], -1)

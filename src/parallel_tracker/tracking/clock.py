@@ -15,14 +15,18 @@ MAX_PERIOD_S = 2.5
 DROPOUT_S = 0.5
 # The usual period is the median of this many, so that a dropout does not become it.
 USUAL_OF = 5
+# Cameras of 24 Hz and more are under this, with room for jitter.
+HURRIED_PERIOD_S = 0.048
 
 
 class Clock:
     """Follows a stream's stamps, which may be missing, repeated, coarse or out of order."""
 
     def __init__(self, stamp: float | None) -> None:
-        self.period = DEFAULT_PERIOD_S
+        self.frame_period = DEFAULT_PERIOD_S
         """Seconds from the frame before to this one."""
+        self.period = DEFAULT_PERIOD_S
+        """The same, but from the last frame that was not passed over."""
         self.has_jumped = False
         """Whether this frame's place in time is in doubt, as after a stamp that went backwards."""
         self.unseen_s = 0.0
@@ -31,7 +35,12 @@ class Clock:
         self._frames_since_stamp = 0
         self._periods: deque[float] = deque(maxlen=USUAL_OF)
         self._reported_gap_s = 0.0
-        self._frame_s = 0.0
+        self._frame_s = self._passed_over_s = 0.0
+
+    @property
+    def is_hurried(self) -> bool:
+        """Whether frames come so fast that each has time for only one pass of the network."""
+        return self.frame_period < HURRIED_PERIOD_S
 
     def report_gap(self, seconds: float) -> None:
         """Say that this long passed without a usable frame. The next stamp may show it too."""
@@ -44,13 +53,18 @@ class Clock:
         stamped = self._period_by(stamp, usual)
         reported, self._reported_gap_s = self._reported_gap_s, 0.0
         # The stamps and the report describe the same gap, so it is counted once.
-        self.period = max(stamped, reported)
-        is_late = self.period > usual + DROPOUT_S
-        if is_late and not (knows_rate or reported) and self.period <= MAX_PERIOD_S:
+        period = self.frame_period = max(stamped, reported)
+        self.period, self._passed_over_s = self._passed_over_s + period, 0.0
+        is_late = period > usual + DROPOUT_S
+        if is_late and not (knows_rate or reported) and period <= MAX_PERIOD_S:
             # The first step cannot tell a slow camera from a dropout.
             self.has_jumped, is_late = True, False
-        self._frame_s = min(usual, self.period) if is_late or reported else self.period
-        self.unseen_s += self.period - self._frame_s
+        self._frame_s = min(usual, period) if is_late or reported else period
+        self.unseen_s += period - self._frame_s
+
+    def pass_over(self) -> None:
+        """The network did not look at this frame, so the next `period` takes this one in."""
+        self._passed_over_s = self.period
 
     def see(self) -> None:
         """This frame shows the target."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import dataclass
@@ -20,9 +21,14 @@ from parallel_tracker.tracking.rivals import Rivals
 MAX_RIVAL_SHARE = 0.3
 # The doubt of a sighting wears off over this long, if the target stays in view.
 PROBATION_S = 1.5
+# Meanwhile one clear sighting vouches for those that follow on from it, fading with this time
+# constant. A bird looks like its gallery in only a part of each wingbeat.
+CREDIT_FADES_S = 0.3
 # With more doubt than this, a match must be more like the target than like every rival, and
 # nothing is learnt from it.
 MAX_SETTLED_DOUBT = 0.4
+VETO_DOUBT = 0.4
+RETURN_DOUBT = 0.5
 # A sighting is a close call if its margin is under the first number and it is more like a rival
 # than the second. That happens when a neighbour passes in front of the target.
 CLOSE_MARGIN, CLOSE_RIVAL_LIKENESS = 0.05, 0.8
@@ -78,6 +84,8 @@ class Identity:
         self._calibration = calibration
         self._known = None if first is None else _Knowledge(Gallery(first), Rivals(len(first)))
         self._doubt = 0.0
+        # What is left of the confidence of the best recent sighting.
+        self._credit = 0.0
         self._review: _Review | None = None
 
     @property
@@ -96,6 +104,7 @@ class Identity:
 
     def advance(self, camera_shift: NDArray[np.float64], period: float) -> None:
         """Move on to the next frame."""
+        self._credit *= math.exp(-period / CREDIT_FADES_S)
         if self._known:
             self._known.rivals.advance(camera_shift, period)
         if self._review:
@@ -103,23 +112,29 @@ class Identity:
 
     def judge(self, candidate: Candidate, doubt: float = 1.0) -> Match:
         """`doubt` is 0 if it simply follows on from the last sighting, and 1 for any stranger."""
-        return self._judge(candidate, max(doubt, self._doubt), self._known)
+        match = self._judge(candidate, max(doubt, self._doubt), self._known)
+        if doubt < self._doubt and match.confidence < self._credit:
+            follows_on = self._judge(candidate, doubt, self._known).confidence
+            return match._replace(confidence=max(match.confidence, min(follows_on, self._credit)))
+        return match
 
     def suspect(self, hint: Match) -> None:
         """The box goes after a faint match. The next match is no less doubtful for being near."""
-        self._doubt = hint.evidence.doubt
+        self._doubt, self._credit = hint.evidence.doubt, 0.0
 
     def accept(self, match: Match, period: float) -> None:
         """Take a match as this frame's sighting."""
         _, likeness, margin, doubt = match.evidence
         if self._known is None or likeness is None:
             return
+        self._credit = max(self._credit, match.confidence)
         self._doubt = max(doubt - period / PROBATION_S, 0.0)
+        is_return = doubt >= RETURN_DOUBT
         is_close_call = margin < CLOSE_MARGIN and likeness - margin > CLOSE_RIVAL_LIKENESS
-        if self._review is None and (doubt == 1 or is_close_call):
+        if self._review is None and (is_return or is_close_call):
             self._review = _Review(deepcopy(self._known), CLOSE_CALL_REVIEW_S)
         if review := self._review:
-            review.seconds_left = RETURN_REVIEW_S if doubt == 1 else review.seconds_left - period
+            review.seconds_left = RETURN_REVIEW_S if is_return else review.seconds_left - period
             earlier = review.before.evidence(_candidate(match), doubt)
             review.best_likeness = max(review.best_likeness, earlier.likeness or 0.0)
             review.margin = earlier.margin
@@ -160,7 +175,7 @@ class Identity:
 
     def _judge(self, candidate: Candidate, doubt: float, known: _Knowledge | None) -> Match:
         evidence = known.evidence(candidate, doubt) if known else Evidence(candidate.score)
-        is_rival = evidence.doubt > MAX_SETTLED_DOUBT and evidence.margin < 0
+        is_rival = evidence.doubt > VETO_DOUBT and evidence.margin < 0
         confidence = 0.0 if is_rival else self._calibration.confidence(evidence)
         return Match(candidate.box, confidence, candidate.appearance, evidence)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from itertools import cycle, pairwise
 
 import cv2
 import numpy as np
@@ -17,6 +16,7 @@ from parallel_tracker.model.crops import TARGET_PX, TEMPLATE_SIZE, template_box
 MAP_TARGET_PX = 10.0
 # Bounds the map for a small target in a large frame, and the part of it renewed in one frame.
 MAX_MAP_PIXELS = 480 * 270
+# A frame that is short of time renews half as much.
 MAX_BAND_PIXELS = MAX_MAP_PIXELS // 3
 # The pattern takes in the target's outline.
 PATTERN_CONTEXT = 1.3
@@ -39,20 +39,23 @@ class LikenessMap:
         self.values = np.full((math.ceil(height * zoom), math.ceil(width * zoom)), -1, "f4")
         """From about 0 to 3, and -1 where nothing has been worked out yet."""
         self._template_zoom = target_scale * zoom / TARGET_PX
-        bands = math.ceil(width * height * zoom**2 / MAX_BAND_PIXELS - 0.01)
-        edges = np.linspace(0, len(self.values), max(bands, 1) + 1).astype(int).tolist()
-        self._bands = cycle(pairwise(edges))
+        self._next_row = 0
 
-    def renew(self, frame: Picture, template: Image) -> None:
+    def renew(self, frame: Picture, template: Image, is_hurried: bool = False) -> None:
         box, (height, width) = template_box(template), self.values.shape
         pattern, inside = (
             _cut(template, box, context, self._template_zoom) for context in (PATTERN_CONTEXT, 0.9)
         )
-        first, last = next(self._bands)
+        bands = math.ceil(self.values.size / MAX_BAND_PIXELS * (1 + is_hurried) - 0.05)
+        first = self._next_row
+        last = min(first + math.ceil(height / max(bands, 1)), height)
+        self._next_row = last % height
         # With the rows that a pattern on the band's edge covers.
         top, bottom = max(first - len(pattern), 0), min(last + len(pattern), height)
         step = frame.shape[0] / height
-        small = shrunk(frame[int(top * step) : math.ceil(bottom * step), :], (width, bottom - top))
+        small = shrunk(
+            frame, (width, bottom - top), slice(int(top * step), math.ceil(bottom * step))
+        )
         grey, grey_pattern = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in (small, pattern))
         band = _pattern_match(grey, grey_pattern) + COLOUR_WEIGHT * _colour_match(small, inside)
         band += DETAIL_WEIGHT * _lone_detail(grey, math.isqrt(inside.size // 3) | 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import Image
@@ -16,6 +17,7 @@ from parallel_tracker.tracking.states import COAST_S
 # After that it does so seldom, since a look costs as much as the rest of a frame.
 EARLY_SCOUTS = 15
 SCOUT_INTERVAL_S = 1.5
+SCOUT_PATIENCE_S = 0.2
 # Early scouts come so close together that one likeness map serves several.
 EARLY_SCOUTS_PER_MAP = 3
 # A lost target gets about this many looks a second, and from one to `MAX_SEARCHES` in a frame.
@@ -28,6 +30,14 @@ REACH_SIZES = 2.5
 REACH_GROWTH_PER_S = 2.0
 # A match that is looked at again is taken to be at most this many times the target's size.
 MAX_ZOOM = 2.0
+
+
+class Place(NamedTuple):
+    """Where to look."""
+
+    box: Box
+    is_near: bool = False
+    """Whether the near region must do, since the frame has also paid for the likeness map."""
 
 
 class Lookout:
@@ -58,37 +68,43 @@ class Lookout:
             scale = min(max(box.scale, scale / MAX_ZOOM), scale * MAX_ZOOM)
             self.held = Box.from_centre(*box.centre, scale, scale)
 
-    def places_to_search(self, scene: Scene, template: Image, is_lost: bool) -> Iterator[Box]:
+    def places_to_search(self, scene: Scene, template: Image, is_lost: bool) -> Iterator[Place]:
         """Where an unseen target may be, likeliest first.
 
         One that is not yet lost has had a look where it was expected, and gets one more.
         """
         if self.held:
-            yield self.held
+            yield Place(self.held)
             return
+        is_hurried = self._clock.is_hurried
         returns, turn = divmod(self._frames, FRAMES_PER_RETURN)
         if is_lost and self._clock.period > COAST_S:
             # It was a gap in the frames that lost the target, so nothing has been tried yet.
-            yield from reversed(self._motion.places)
+            yield from map(Place, reversed(self._motion.places))
         elif is_lost and turn == 0:
-            yield self._motion.places[returns % 2]
-        self._search.renew(scene.frame, template)
+            yield Place(self._motion.places[returns % 2])
+            if is_hurried:
+                return
+        self._search.renew(scene.frame, template, is_hurried)
         reach = REACH_SIZES + REACH_GROWTH_PER_S * self._clock.unseen_s
         count = min(round(SEARCHES_PER_S * self._clock.period), MAX_SEARCHES) if is_lost else 1
         for _ in range(max(count, 1)):
-            yield self._search.next_place(self._motion.expected_box, reach, not is_lost)
+            box = self._search.next_place(self._motion.expected_box, reach, not is_lost)
+            yield Place(box, is_hurried)
 
-    def place_to_scout(
-        self, scene: Scene, template: Image, target: Box, is_urgent: bool
-    ) -> Box | None:
-        """Where a rival of a seen target may be, if such a look is due."""
+    def is_scout_due(self, is_urgent: bool, has_time: bool = True) -> bool:
+        """A scout waits a little for a frame that has time for it."""
+        interval = 0.0 if is_urgent or self._scouts < EARLY_SCOUTS else SCOUT_INTERVAL_S
+        patience = 0.0 if has_time else SCOUT_PATIENCE_S
+        return self.held is not None or self._since_scout_s >= interval + patience
+
+    def place_to_scout(self, scene: Scene, template: Image, target: Box) -> Place:
+        """Where a rival of a seen target may be."""
         if self.held:
-            return self.held
-        is_early = self._scouts < EARLY_SCOUTS
-        if not (is_early or is_urgent or self._since_scout_s >= SCOUT_INTERVAL_S):
-            return None
-        if not is_early or self._scouts % EARLY_SCOUTS_PER_MAP == 0:
-            self._search.renew(scene.frame, template)
+            return Place(self.held)
+        is_hurried = self._clock.is_hurried
+        if self._scouts >= EARLY_SCOUTS or self._scouts % (EARLY_SCOUTS_PER_MAP - is_hurried) == 0:
+            self._search.renew(scene.frame, template, is_hurried)
         self._scouts, self._since_scout_s = self._scouts + 1, 0.0
         here = self._motion.steady_box.moved_to(target.centre)
-        return self._search.next_place(here, REACH_SIZES, skip_expected=True)
+        return Place(self._search.next_place(here, REACH_SIZES, skip_expected=True), is_hurried)

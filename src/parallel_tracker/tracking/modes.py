@@ -18,6 +18,7 @@ class Parts(NamedTuple):
     recent_template: bool = True
     identity: bool = True
     recovery: bool = True
+    gliding: bool = True
 
     def head_of(self, model: Model) -> str:
         return DENSE if self.dense_head and DENSE in model.heads else CORNER

@@ -30,18 +30,23 @@ VELOCITY_FADES_S = 5.0
 DEVIATION = 0.3
 DEVIATION_GROWTH_PER_S = 1.0
 # After this long unseen, a match at the expected place is as doubtful as one anywhere.
-FULL_DOUBT_S = 0.5
+FULL_DOUBT_S = 3.0
 # So is one that is this many deviations away. Up to the first number, distance adds no doubt.
 DOUBTFUL_DEVIATIONS = (1.0, 3.0)
 # That deviation is this many times the distance by which the prediction usually misses, so that
 # a bird may leap and a walker may not. It is at least this many target sizes.
 USUAL_MISSES = 2.0
 LEAST_DEVIATION = 0.25
+# It grows by this many target sizes in each second unseen.
+WANDER_PER_S = 0.5
 MISS_SMOOTHING_S = 1.0
+# A return within this many target sizes of where it should be is a close one.
+CLOSE_SIZES = 2.5
 # A jump in time is taken to have lasted this long.
 JUMP_S = 1.0
 # Below this a crop holds too few real pixels to measure a size from.
 MIN_SIDE_PX = 4.0
+NO_STRAY = np.zeros(2)
 
 
 class Motion:
@@ -70,6 +75,11 @@ class Motion:
         return bool(np.abs(np.log(self.box[2:]) - self._log_size).max() < STEADY_SIZE_CHANGE)
 
     @property
+    def velocity_in_frame(self) -> NDArray[np.float64]:
+        """In pixels a second: the target's own and the camera's together."""
+        return self._velocity + self._camera_velocity
+
+    @property
     def places(self) -> list[Box]:
         """Where an unseen target would be if it had gone on, and if it had stopped."""
         stopped = self.steady_box.moved_to(self._last_seen.tolist())
@@ -81,25 +91,42 @@ class Motion:
         gap_s = JUMP_S if self._clock.has_jumped else self._clock.period
         return DEVIATION + DEVIATION_GROWTH_PER_S * (self._clock.unseen_s + gap_s)
 
-    def distance_to(self, box: Box) -> float:
-        """From the nearer of `places`, in target sizes."""
-        return min(math.dist(box.centre, each.centre) / each.scale for each in self.places)
+    @property
+    def usual_reach(self) -> float:
+        """How far the target's box seldom reaches from the expected place, in target sizes."""
+        return self.reach_to(self.box.moved_to(self.expected_box.centre)) + self._usual_miss * 1.5
+
+    def reach_to(self, box: Box) -> float:
+        """From the expected place to the farthest side of a box, in target sizes."""
+        (x, y), (left, top, right, bottom) = self.expected_box.centre, box.corners
+        return max(x - left, y - top, right - x, bottom - y) / self.expected_box.scale
+
+    def is_close(self, box: Box) -> bool:
+        """Whether a box is close to one of `places`."""
+        return any(math.dist(box.centre, at.centre) < CLOSE_SIZES * at.scale for at in self.places)
 
     def doubt(self, box: Box) -> float:
         """From 0 to 1: how little a box's place says that it is the target."""
         least, most = DOUBTFUL_DEVIATIONS
-        deviations = self._miss(box) / max(USUAL_MISSES * self._usual_miss, LEAST_DEVIATION)
-        by_time = (self._clock.unseen_s + JUMP_S * self._clock.has_jumped) / FULL_DOUBT_S
-        return min(by_time + max(deviations - least, 0.0) / (most - least), 1.0)
+        unseen_s = self._clock.unseen_s + JUMP_S * self._clock.has_jumped
+        deviation = max(USUAL_MISSES * self._usual_miss, LEAST_DEVIATION) + WANDER_PER_S * unseen_s
+        by_place = min(max(self._miss(box) / deviation - least, 0.0) / (most - least), 1.0)
+        return 1 - (1 - by_place) * max(1 - unseen_s / FULL_DOUBT_S, 0.0) ** 2
 
     def is_new_view(self, frame_size: tuple[int, int]) -> bool:
         """Whether frames of this size are not simply the last ones rescaled."""
         return not has_same_aspect(frame_size, self._frame_size)
 
     def advance(
-        self, frame_size: tuple[int, int], camera_shift: NDArray[np.float64] | None
+        self,
+        frame_size: tuple[int, int],
+        camera_shift: NDArray[np.float64] | None,
+        stray: NDArray[np.float64] = NO_STRAY,
     ) -> None:
-        """Move on to the next frame, once the clock has. An unknown shift is None."""
+        """Move on to the next frame, once the clock has. An unknown shift is None.
+
+        `stray` is how far from its course the target was, in frames that were passed over.
+        """
         period = self._clock.period
         if self._clock.has_jumped or frame_size != self._frame_size:
             self._velocity.fill(0)
@@ -113,7 +140,9 @@ class Motion:
         self._camera_velocity += self._share(VELOCITY_SMOOTHING_S) * change
         self.camera_shift = camera_shift
         self._last_seen += camera_shift
-        self.expected_box = self._predict()
+        # The part of it that a jolt of the camera explains is already in the camera's shift.
+        own = stray - (change * period).clip(np.minimum(stray, 0), np.maximum(stray, 0))
+        self.expected_box = self._predict(own)
 
     def observe(self, seen: Box, follows_on: bool = True) -> None:
         """Take in a box that the target was seen in. After a gap it says nothing of velocity."""
@@ -142,8 +171,8 @@ class Motion:
     def _miss(self, box: Box) -> float:
         return math.dist(box.centre, self.expected_box.centre) / self.expected_box.scale
 
-    def _predict(self) -> Box:
-        shift = self._velocity * self._clock.period + self.camera_shift
+    def _predict(self, stray: NDArray[np.float64]) -> Box:
+        shift = self._velocity * self._clock.period + self.camera_shift + stray
         return self._in_frame(self.steady_box.shifted(*shift.tolist()))
 
     def _move(self, box: Box) -> None:
@@ -185,5 +214,5 @@ class NoMotion(Motion):
         if best:
             self._move(best.box)
 
-    def _predict(self) -> Box:
+    def _predict(self, stray: NDArray[np.float64]) -> Box:
         return self.box

@@ -11,11 +11,16 @@ from numpy.typing import NDArray
 from parallel_tracker.camera.frames import Picture, image_size, thumbnail
 
 # Enough to measure a shift to a few pixels of a 720p frame, in a tenth of a millisecond.
-OUTLINE_SIZE = (128, 72)
-# Phase correlation's peak is lower than this between unrelated pictures.
-MIN_CORRELATION = 0.1
-_AROUND = np.arange(-2, 3)
+OUTLINE_SIZE = (64, 36)
+# Fine detail aliases in so small a picture, and shifts unevenly where there is parallax or water.
+# So it is shrunk from this size and blurred by this many pixels, and the peak is where most agrees.
+THUMBNAIL_SIZE, BLUR_PX = (128, 72), 0.6
+# The peak is 1 for a pure shift, and lower than this between unrelated pictures.
+MIN_CORRELATION = 0.3
 _WINDOW = cv2.createHanningWindow(OUTLINE_SIZE, cv2.CV_32F)
+_FREQUENCIES = np.hypot(*np.meshgrid(*map(np.fft.fftfreq, OUTLINE_SIZE)))[..., None]
+_BLUR = np.exp(-2 * (np.pi * BLUR_PX * _FREQUENCIES) ** 2).astype(np.float32)
+_BLUR /= np.sqrt(np.square(_BLUR).mean())
 
 Outline = NDArray[np.float32]
 
@@ -33,10 +38,11 @@ class Scene:
 
         `cv2.phaseCorrelate` would work out both frames' again each time, at thrice the cost.
         """
-        grey = cv2.cvtColor(thumbnail(self.frame, OUTLINE_SIZE), cv2.COLOR_BGR2GRAY)
+        grey = cv2.cvtColor(thumbnail(self.frame, THUMBNAIL_SIZE), cv2.COLOR_BGR2GRAY)
+        grey = cv2.resize(grey, OUTLINE_SIZE, interpolation=cv2.INTER_AREA)
         faded = (grey.astype(np.float32) - cv2.mean(grey)[0]) * _WINDOW
         spectrum = cv2.dft(faded, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)
-        return (spectrum * (1 / (np.abs(spectrum) + 1e-3))).view(np.float32)
+        return (spectrum * (_BLUR / (np.abs(spectrum) + 1e-3))).view(np.float32)
 
     def shift_since(self, earlier: Outline) -> NDArray[np.float64] | None:
         """How far the background has moved, in pixels. None if the pictures do not tell."""
@@ -45,10 +51,15 @@ class Scene:
         _, peak, _, (column, row) = cv2.minMaxLoc(correlation)
         if peak < MIN_CORRELATION:
             return None
-        # The correlation wraps around at its edges. Its centroid finds the peak between pixels.
-        around = correlation.take(row + _AROUND, 0, mode="wrap").take(
-            column + _AROUND, 1, mode="wrap"
-        )
-        sums = cv2.moments(np.maximum(around, 0))
-        place = column + sums["m10"] / sums["m00"], row + sums["m01"] / sums["m00"]
-        return ((np.add(place, _AROUND[0]) / OUTLINE_SIZE + 0.5) % 1 - 0.5) * self.size
+        # The correlation wraps around at its edges.
+        shift = []
+        lines = correlation[row], correlation[:, column]
+        for at, line, side in zip((column, row), lines, self.size, strict=True):
+            place = at + summit(*line.take((at - 1, at, at + 1), mode="wrap").tolist())
+            shift.append(((place / len(line) + 0.5) % 1 - 0.5) * side)
+        return np.array(shift)
+
+
+def summit(before: float, peak: float, after: float) -> float:
+    """Where a parabola through three values is highest, in steps from the middle one."""
+    return 0.5 * (after - before) / max(2 * peak - before - after, 1e-6)

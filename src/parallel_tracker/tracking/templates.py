@@ -6,7 +6,9 @@ long-term template, which the paper calls online, or the recent one.
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import dataclass
+from operator import itemgetter
 
 from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import Image, Picture
@@ -17,6 +19,9 @@ from parallel_tracker.tracking.rules import Rules
 
 # Often enough to keep up with a turn or a wingbeat. Each costs a pass of the template side.
 RECENT_INTERVAL_S = 0.45
+# An unseen target is sought with one of this many recent templates: the newest that had this
+# confidence, or else the one that came nearest to it.
+LATEST_KEPT, CLEAR_CONFIDENCE = 4, 0.9
 
 
 @dataclass(eq=False)
@@ -35,6 +40,7 @@ class Templates:
         self.first = self.long_term = self.recent = Template(crop_template(frame, box))
         self.trusted = self.first
         """The recent template as it was before any review, which may find a rival in it."""
+        self._latest: deque[tuple[float, Template]] = deque(maxlen=LATEST_KEPT)
         self._first_slot: Memory | None = None
         self._frames = 0
         self._recent_age_s = 0.0
@@ -45,6 +51,21 @@ class Templates:
     def images(self) -> list[Image]:
         """The first, the long-term and the recent one."""
         return [self.first.image, self.long_term.image, self.recent.image]
+
+    @property
+    def clear(self) -> Template:
+        """The last few recent templates' surest. The newest may show the cover that came next."""
+        return max(reversed(self._latest), key=itemgetter(0), default=(0, self.recent))[1]
+
+    def distrust_recent(self) -> None:
+        """Go back to the trusted template."""
+        self.recent = self.trusted
+        self._latest.clear()
+
+    @property
+    def has_news(self) -> bool:
+        """Whether the recent template has yet to be encoded."""
+        return self.recent.memory is None
 
     def memory(self, network: Network, second: Template) -> Memory:
         """The first template and `second`, encoded once for each network."""
@@ -57,7 +78,8 @@ class Templates:
     def forget_memories(self) -> None:
         """Have everything encoded again, since an engine that failed may have left nonsense."""
         self._first_slot = None
-        for template in (self.first, self.long_term, self.recent, self.trusted):
+        latest = (template for _, template in self._latest)
+        for template in (self.first, self.long_term, self.recent, self.trusted, *latest):
             template.memory = None
 
     def offer_long_term(self, frame: Picture, box: Box, match: Match, rules: Rules) -> None:
@@ -67,10 +89,11 @@ class Templates:
         if match.confidence > max(best_so_far, threshold) or not threshold:
             self._best, self._best_match = Template(crop_template(frame, box)), match
 
-    def offer_recent(self, frame: Picture, box: Box) -> None:
+    def offer_recent(self, frame: Picture, box: Box, confidence: float) -> None:
         """Make this crop the recent template, if one is due."""
         if self._recent_age_s >= RECENT_INTERVAL_S:
             self.recent, self._recent_age_s = Template(crop_template(frame, box)), 0.0
+            self._latest.append((min(confidence, CLEAR_CONFIDENCE), self.recent))
 
     def count_frame(self, period: float, rules: Rules) -> Match | None:
         """At a window's end its best crop is installed, or the first template if none passed.

@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-import math
-
 from parallel_tracker.box import Box
-from parallel_tracker.model.network import Candidate, Network
+from parallel_tracker.model.network import Network
 from parallel_tracker.result import Result, State
 from parallel_tracker.tracking.blank import is_blank
-from parallel_tracker.tracking.identity import MAX_SETTLED_DOUBT, Identity, Match
-from parallel_tracker.tracking.lookout import Lookout
-from parallel_tracker.tracking.motion import Motion, NoMotion
+from parallel_tracker.tracking.finder import Finder
+from parallel_tracker.tracking.glide import MAX_GLIDE_S, SAME_PICTURE, SIMILAR_PICTURE, Glide
+from parallel_tracker.tracking.identity import Identity, Match
+from parallel_tracker.tracking.motion import NO_STRAY, Motion, NoMotion
 from parallel_tracker.tracking.rules import Rules
 from parallel_tracker.tracking.scene import Scene
 from parallel_tracker.tracking.states import StateMachine
-from parallel_tracker.tracking.templates import Template, Templates
+from parallel_tracker.tracking.templates import Templates
 
 # The first look knows where the target is, to within this many of its sizes.
 FIRST_DEVIATION = 0.1
-# A return within this many target sizes of where it should be is a near one.
-NEAR_SIZES = 2.5
-# The recent template is most like the target, unless it shows the cover that took it. So it
-# takes turns with the long-term one, for this many searches each.
-RECENT_SEARCHES, LONG_TERM_SEARCHES = 8, 4
 
 
 class Track:
@@ -41,7 +35,6 @@ class Track:
         self._thresholds = model.thresholds
         self._motion = (Motion if parts.motion else NoMotion)(box, scene.size, self.machine.clock)
         self._outline = scene.outline if parts.camera_motion else None
-        self._lookout = Lookout(scene, self._motion, self.machine.clock)
         self._is_blank = is_blank(scene.frame, box)
         if self._is_blank:
             self.machine.lose()
@@ -50,64 +43,59 @@ class Track:
         self.match: Match | None = None
         """The latest frame's best, whether or not it was taken for the target."""
 
-        # What this frame's looks found, and whether the match came from the expected place.
-        self._seen = self._look(scene, network, box, self.templates.first, FIRST_DEVIATION)
-        self._is_expected = True
-        self._searches = 0
+        # The picture that the last look found, and this frame's match if it comes from that alone.
+        self._glide: Glide | None = None
+        self._glided: Match | None = None
+
+        memory = self.templates.memory(network, self.templates.first)
+        first, *others = network.look(scene.frame, box, memory, FIRST_DEVIATION)
         has_identity = parts.identity and model.appearance_size
-        self._identity = Identity(
-            model.calibration, self._seen[0].appearance if has_identity else None
-        )
-        self._identity.note_others(self._seen[1:], box)
+        self._identity = Identity(model.calibration, first.appearance if has_identity else None)
+        self._identity.note_others(others, box)
+        self._finder = Finder(scene, self.machine, self._motion, self._identity, self.templates)
+
+    @property
+    def has_glided(self) -> bool:
+        """Whether the latest frame's box was carried on from the last look."""
+        return self._glided is not None
 
     def begin_frame(self, scene: Scene, stamp: float | None) -> None:
-        motion, shift = self._motion, None
-        self.machine.begin_frame(stamp, motion.is_new_view(scene.size))
-        if self._outline is not None:
-            shift, self._outline = scene.shift_since(self._outline), scene.outline
-        motion.advance(scene.size, shift)
-        self._identity.advance(motion.camera_shift, self.machine.clock.period)
-        self._lookout.advance(scene)
-        self._seen, self._is_expected = [], True
+        self.machine.begin_frame(stamp, self._motion.is_new_view(scene.size))
+        self._finder.begin_frame()
+        self._glided = self._glide_on(scene)
+        if self._glided is None:
+            self._advance(scene)
 
     def propose(self, scene: Scene, network: Network, rules: Rules) -> Match | None:
         """The best match for the target in this frame. None if it is not searched for."""
-        machine, can_recover = self.machine, rules.parts.recovery
-        if machine.state is State.LOST:
-            if self._is_blank or 0 < rules.search_timeout < machine.clock.unseen_s:
-                return None
-            if can_recover:
-                return self._recover(scene, network)
-        match = self._pursue(scene, network)
-        if self._identity.gallery is None:
-            return match
-        if match.confidence >= machine.needed:
-            self._scout(scene, network, match)
-        elif can_recover:
-            other = self._search(scene, network, self.templates.recent, is_lost=False)
-            if other.confidence >= self._thresholds.second_look:
-                self._is_expected = False
-                return other
-            if self._motion.distance_to(other.box) > NEAR_SIZES:
-                # It is a poor match, in a place that the target has had no time to reach.
-                self._identity.note_stranger(other)
-        return match
+        machine = self.machine
+        if self._glided:
+            self._finder.do_chore(scene, network, self._glided.box)
+            return self._glided
+        has_timed_out = 0 < rules.search_timeout < machine.clock.unseen_s
+        if machine.state is State.LOST and (self._is_blank or has_timed_out):
+            return None
+        is_sure = self.result.confidence >= self._thresholds.sure and not machine.has_gap
+        return self._finder.find(scene, network, rules.parts.recovery, is_sure)
 
     def settle(self, scene: Scene, match: Match | None, rules: Rules) -> Result:
         """End the frame with the match that was proposed, or without one."""
         motion, machine, self.match = self._motion, self.machine, match
+        if self._glided and match:
+            return self._settle_glide(match, rules)
+        if self._glided:
+            self._advance(scene)
         confidence = match.confidence if match else 0.0
         follows_on = not machine.has_gap
-        is_near = match is not None and motion.distance_to(match.box) < NEAR_SIZES
-        machine.judge(confidence, self._is_expected, is_near, rules.return_confidence)
+        is_near = match is not None and motion.is_close(match.box)
+        machine.judge(confidence, self._finder.is_expected, is_near, rules.return_confidence)
         if match and machine.state is State.TRACKING:
             motion.observe(match.box, follows_on)
-            self._searches = 0
             self._learn(scene, match, rules)
         else:
-            self._lookout.hold(match.box if match and machine.is_confirming else None)
+            self._finder.lookout.hold(match.box if match and machine.is_confirming else None)
             # A match that awaits confirmation says nothing about the box that is reported.
-            match, confidence = (match, confidence) if self._is_expected else (None, 0.0)
+            match, confidence = (match, confidence) if self._finder.is_expected else (None, 0.0)
             is_lost = machine.state is State.LOST
             if match and confidence >= self._thresholds.hint:
                 self._identity.suspect(match)
@@ -117,61 +105,64 @@ class Track:
                 self._renew_templates(scene, match, rules)
         confidence = 0.0 if machine.state is State.LOST else confidence
         self.result = Result(motion.box, confidence, machine.state, machine.recoveries)
+        is_sure = machine.state is State.TRACKING and confidence >= self._thresholds.sure
+        self._glide = None
+        if is_sure and rules.parts.gliding and machine.clock.frame_period <= MAX_GLIDE_S:
+            self._glide = Glide(scene.frame, motion.box, motion.velocity_in_frame)
         return self.result
 
-    def _pursue(self, scene: Scene, network: Network) -> Match:
-        """The best match where the target is expected."""
-        motion, identity, sure = self._motion, self._identity, self._thresholds.sure
-        self._seen = self._look(
-            scene, network, motion.expected_box, self.templates.recent, motion.deviation
-        )
-        nearest, *others = self._seen
-        doubt = motion.doubt(nearest.box)
-        self.machine.has_leapt = doubt > MAX_SETTLED_DOUBT
-        match = identity.judge(nearest, doubt)
-        if match.confidence < sure and others and identity.gallery:
-            other = self._best_of(others)
-            return other if other.confidence >= sure else match
-        return match
+    def _glide_on(self, scene: Scene) -> Match | None:
+        """The last look's match, moved with its picture, if this frame needs no look."""
+        clock = self.machine.clock
+        if not (self._glide and self.match) or self.machine.has_gap or clock.period > MAX_GLIDE_S:
+            return None
+        # `_glided` is still that of the frame before.
+        least = SIMILAR_PICTURE if self._finder.has_chores and not self._glided else SAME_PICTURE
+        box = self._glide.follow(scene.frame, clock.frame_period, least)
+        return box and self.match._replace(box=box)
 
-    def _recover(self, scene: Scene, network: Network) -> Match:
-        self._searches += self._lookout.held is None
-        is_recent = self._searches % (RECENT_SEARCHES + LONG_TERM_SEARCHES) < RECENT_SEARCHES
-        second = self.templates.recent if is_recent else self.templates.long_term
-        self._is_expected = False
-        return self._search(scene, network, second, is_lost=True)
+    def _settle_glide(self, match: Match, rules: Rules) -> Result:
+        machine = self.machine
+        machine.clock.pass_over()
+        if self._finder.seen and not self._holds_its_own(match):
+            self._glide = None
+            self.result = Result(match.box, 0.0, machine.state, machine.recoveries)
+        else:
+            self._count_frame(0.0, rules)
+            self.result = self.result._replace(box=match.box)
+        return self.result
 
-    def _search(self, scene: Scene, network: Network, second: Template, is_lost: bool) -> Match:
-        """The first match that earns a second look, or else the last."""
-        for place in self._lookout.places_to_search(scene, second.image, is_lost):
-            match = self._best_of(self._look(scene, network, place, second))
-            if match.confidence >= self._thresholds.second_look:
-                break
-        return match
-
-    def _scout(self, scene: Scene, network: Network, match: Match) -> None:
-        """Look away from the target now and then, to know its rivals before they are needed."""
-        template, is_urgent = self.templates.trusted, not self._identity.is_settled
-        if place := self._lookout.place_to_scout(scene, template.image, match.box, is_urgent):
-            self._seen += self._look(scene, network, place, template)
+    def _advance(self, scene: Scene) -> None:
+        """Move all that has a place with the camera, up to this frame."""
+        motion, shift = self._motion, None
+        if self._outline is not None:
+            shift, self._outline = scene.shift_since(self._outline), scene.outline
+        motion.advance(scene.size, shift, self._glide.stray if self._glide else NO_STRAY)
+        self._identity.advance(motion.camera_shift, self.machine.clock.period)
+        self._finder.lookout.advance(scene)
 
     def _learn(self, scene: Scene, match: Match, rules: Rules) -> None:
+        self._identity.accept(match, self.machine.clock.period)
+        if self._holds_its_own(match):
+            self._renew_templates(scene, match, rules)
+            if not self._identity.is_under_review:
+                self.templates.trusted = self.templates.recent
+
+    def _holds_its_own(self, match: Match) -> bool:
+        """Weigh up what else this frame's looks saw. The track is lost if that is the target."""
         identity, thresholds = self._identity, self._thresholds
-        identity.accept(match, self.machine.clock.period)
         challenger = None
-        if match.confidence >= thresholds.regain or identity.is_under_review:
-            challenger = identity.note_others(self._seen, match.box)
-        was_challenged = self._lookout.held is not None and self._is_expected
-        self._lookout.hold(challenger and challenger.box)
+        if match.confidence >= thresholds.sure or identity.is_under_review:
+            challenger = identity.note_others(self._finder.seen, match.box)
+        was_challenged = self._finder.lookout.held is not None and self._finder.is_expected
+        self._finder.lookout.hold(challenger and challenger.box)
         if was_challenged and challenger and challenger.confidence >= thresholds.near_return:
             # A look of its own has borne the challenger out, so the track is on the wrong object.
             identity.disown(match)
-            self.templates.recent = self.templates.trusted
+            self.templates.distrust_recent()
             self.machine.lose()
-            return
-        self._renew_templates(scene, match, rules)
-        if not identity.is_under_review:
-            self.templates.trusted = self.templates.recent
+            return False
+        return True
 
     def _renew_templates(self, scene: Scene, match: Match, rules: Rules) -> None:
         """The PSH gate's two settings govern all that is remembered of the target's looks."""
@@ -185,19 +176,10 @@ class Track:
             if gallery and is_good:
                 gallery.offer_recent(match.appearance, period)
         if rules.parts.recent_template and is_good:
-            templates.offer_recent(scene.frame, motion.steady_box)
-        if (installed := templates.count_frame(period, rules)) and gallery:
+            templates.offer_recent(scene.frame, motion.steady_box, match.confidence)
+        self._count_frame(period, rules)
+
+    def _count_frame(self, period: float, rules: Rules) -> None:
+        installed = rules.template_update_interval and self.templates.count_frame(period, rules)
+        if installed and (gallery := self._identity.gallery):
             gallery.add_long_term(installed.appearance)
-
-    def _best_of(self, candidates: list[Candidate]) -> Match:
-        return max(map(self._identity.judge, candidates), key=lambda match: match.confidence)
-
-    def _look(
-        self,
-        scene: Scene,
-        network: Network,
-        place: Box,
-        second: Template,
-        deviation: float = math.inf,
-    ) -> list[Candidate]:
-        return network.look(scene.frame, place, self.templates.memory(network, second), deviation)

@@ -67,6 +67,17 @@ def test_doubt_wears_off_only_while_the_target_is_seen() -> None:
     assert doubting.is_settled
 
 
+def test_a_sure_return_vouches_for_a_moment_for_what_follows_on_from_it() -> None:
+    returned, turned = identity(), seen(FAR, 0.5, 0, 1)
+    returned.note_others([seen(BESIDE, 0, 0, 1)], HERE)
+    returned.accept(returned.judge(seen(FAR, *TARGET), doubt=1), 0.03)
+    returned.advance(np.zeros(2), 0.03)
+    assert returned.judge(turned, doubt=0).confidence > 0.8
+    assert returned.judge(turned, doubt=1).confidence == 0
+    returned.advance(np.zeros(2), 0.7)
+    assert returned.judge(turned, doubt=0).confidence < 0.15
+
+
 def test_the_most_threatening_rival_outlasts_a_flood_of_harmless_ones() -> None:
     rng, rivals = np.random.default_rng(0), Rivals(32)
     threat = seen(BESIDE, *rng.normal(size=32))

@@ -47,13 +47,21 @@ def test_a_swing_of_the_camera_moves_the_search_and_is_not_taken_for_speed() -> 
     assert target.at(3.2).expected_box == pytest.approx((270, 160, 40, 40), abs=1)
 
 
+@pytest.mark.parametrize("camera_right", [0, 5, 12, 100])
+def test_a_stray_between_looks_moves_the_search_once(camera_right: float) -> None:
+    target = Target(10)
+    target.clock.tick(3.1)
+    target.motion.advance(SIZE, np.array([camera_right, 0.0]), stray=np.array([12.0, -4.0]))
+    assert target.motion.expected_box[:2] == pytest.approx((410 + max(camera_right, 12), 96), abs=1)
+
+
 def test_doubt_grows_with_distance_and_with_time_unseen() -> None:
     target = Target(10)
     motion = target.at(3.1)
     here = motion.expected_box
     assert [motion.doubt(here.shifted(right, 0)) for right in (0, 10, 80)] == [0, 0, 1]
     doubts = []
-    for index in range(2, 14):
+    for index in range(2, 34):
         target.clock.miss()
         motion.coast(None, 0.5, is_lost=False)
         doubts.append(target.at(3 + index / 10).doubt(motion.expected_box))

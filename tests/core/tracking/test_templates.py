@@ -69,7 +69,7 @@ def test_recent_looks_follow_the_clock(rate_hz: int) -> None:
     for number in range(1, 3 * rate_hz + 1):
         templates.count_frame(1 / rate_hz, Rules())
         if number <= 2 * rate_hz:
-            templates.offer_recent(frame(number), BOX)
+            templates.offer_recent(frame(number), BOX, 1.0)
         numbers.add(int(templates.recent.image[64, 64, 0]))
     assert len(numbers) == 5
     assert max(numbers) <= 2 * rate_hz
@@ -85,6 +85,21 @@ def test_impossible_gates_are_refused(values: tuple[int, float]) -> None:
 def test_the_gate_does_not_put_an_older_crop_in_place_of_the_recent_one() -> None:
     templates, rules = Templates(frame(0), BOX), Rules(template_update_interval=2)
     templates.count_frame(1.0, rules)
-    templates.offer_recent(frame(7), BOX)
+    templates.offer_recent(frame(7), BOX, 1.0)
     templates.count_frame(1.0, rules)
     assert templates.recent.image[64, 64, 0] == 7
+
+
+@pytest.mark.parametrize(
+    ("confidences", "chosen"), [((0.99, 0.95), 1), ((0.95, 0.8, 0.7), 0), ((0.7, 0.8, 0.75), 1)]
+)
+def test_the_search_passes_over_templates_that_a_cover_may_have_spoilt(
+    confidences: tuple[float, ...], chosen: int
+) -> None:
+    templates = Templates(frame(9), BOX)
+    for number, confidence in enumerate(confidences):
+        templates.count_frame(1.0, Rules())
+        templates.offer_recent(frame(number), BOX, confidence)
+    assert templates.clear.image[64, 64, 0] == chosen
+    templates.distrust_recent()
+    assert templates.clear is templates.first

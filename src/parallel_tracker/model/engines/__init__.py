@@ -9,7 +9,7 @@ from parallel_tracker.model.graphs import Tensors
 
 
 class Engine(Protocol):
-    """Runs the two template graphs and one head's, for any one thread at a time."""
+    """Runs the graphs that `Model.graphs_for` names, for any one thread at a time."""
 
     name: str
     precision: str

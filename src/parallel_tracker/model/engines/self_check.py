@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -31,7 +32,8 @@ MAX_APPEARANCE_ERROR = 0.1
 class Trial(NamedTuple):
     """What an engine found in the test scene, and how long its quickest look took."""
 
-    match: Candidate
+    matches: list[Candidate]
+    """In the near region if it has one, and in the search region."""
     seconds: float
 
 
@@ -47,16 +49,24 @@ def warm_up(engine: Engine, reference: Trial | None = None) -> Trial:
     first = network.encode_first(crop_template(scene, TARGET))
     memory = network.encode_second(first, crop_template(scene // 2, TARGET))
 
+    look = partial(network.look, scene, TARGET.shifted(*LOOK_OFFSET), memory, DEVIATION)
+    matches = look(is_near=True)[:1] if network.can_look_near else []
     times: list[float] = []
     while len(times) < MAX_PASSES and sum(times[1:]) < ENOUGH_S:
         start = time.perf_counter()
-        match, *_ = network.look(scene, TARGET.shifted(*LOOK_OFFSET), memory, DEVIATION)
+        match, *_ = look()
         times.append(time.perf_counter() - start)
-    if reference is not None and (
-        np.abs(np.subtract(match.box, reference.match.box)).max() > MAX_BOX_ERROR_PX
-        or abs(match.score - reference.match.score) > MAX_SCORE_ERROR
-        or np.linalg.norm(match.appearance - reference.match.appearance) > MAX_APPEARANCE_ERROR
+    trial = Trial([*matches, match], min(times))
+    for match, expected in zip(trial.matches, (reference or trial).matches, strict=True):
+        _compare(match, expected)
+    return trial
+
+
+def _compare(match: Candidate, reference: Candidate) -> None:
+    if (
+        np.abs(np.subtract(match.box, reference.box)).max() > MAX_BOX_ERROR_PX
+        or abs(match.score - reference.score) > MAX_SCORE_ERROR
+        or np.linalg.norm(match.appearance - reference.appearance) > MAX_APPEARANCE_ERROR
     ):
-        found, expected = (f"{box} at {score:.2f}" for box, score, _ in (match, reference.match))
+        found, expected = (f"{box} at {score:.2f}" for box, score, _ in (match, reference))
         raise EngineError(f"in its self-check it found {found}, where the CPU found {expected}")
-    return Trial(match, min(times))

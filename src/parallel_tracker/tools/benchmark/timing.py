@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from parallel_tracker.model.engines import Engine
-from parallel_tracker.model.graphs import Tensors
+from parallel_tracker.model.graphs import TEMPLATES, Tensors
 from parallel_tracker.tools.benchmark.rows import PROCESSOR, TOTAL, Timing
 
 Answer = TypeVar("Answer")
@@ -30,7 +30,7 @@ class TimedEngine:
     def run(self, graph: str, tensors: Tensors) -> Tensors:
         start = time.perf_counter()
         outputs = self._engine.run(graph, tensors)
-        self.spent["network" if graph == self.head else "template"] += time.perf_counter() - start
+        self.spent["template" if graph in TEMPLATES else "network"] += time.perf_counter() - start
         return outputs
 
 

@@ -25,8 +25,8 @@ class _Buffer(NamedTuple):
 
 class _Graph(NamedTuple):
     recording: Any
-    inputs: list[str]
-    outputs: list[str]
+    inputs: dict[str, _Buffer]
+    outputs: dict[str, _Buffer]
 
 
 class TensorRtEngine:
@@ -41,7 +41,8 @@ class TensorRtEngine:
         self.head, self.search_size = head, search_size
         self._library = library
         self._stream = Stream(gpu)
-        self._buffers: dict[str, _Buffer] = {}
+        # By name and shape, since two graphs may take search regions of different sizes.
+        self._buffers: dict[tuple[str, tuple[int, ...]], _Buffer] = {}
         # For each tensor of a memory, the array whose values the device holds now.
         self._on_device: Tensors = {}
         self._runtime = library.api.Runtime(library.logger)
@@ -55,15 +56,14 @@ class TensorRtEngine:
         # If this run fails, nothing is known about what is on the device.
         on_device, self._on_device = self._on_device, {}
         self._stream.make_current()
-        for name in inputs:
-            address, host = self._buffers[name]
+        for name, (address, host) in inputs.items():
             if name in CROP_INPUTS:
                 host[:] = tensors[name]
             elif on_device.get(name) is not tensors[name]:
                 host[:] = on_device[name] = tensors[name]
                 self._stream.upload(address, host)
         self._stream.replay(recording)
-        results = {name: self._buffers[name].host.copy() for name in outputs}
+        results = {name: buffer.host.copy() for name, buffer in outputs.items()}
         self._on_device = on_device | results
         return results
 
@@ -76,25 +76,25 @@ class TensorRtEngine:
         if context is None:
             raise EngineError("TensorRT could not start the engine; the GPU may be out of memory")
         self._contexts.append(context)
-        inputs: list[str] = []
-        outputs: list[str] = []
+        inputs: dict[str, _Buffer] = {}
+        outputs: dict[str, _Buffer] = {}
         for name in map(engine.get_tensor_name, range(engine.num_io_tensors)):
-            if name not in buffers:
-                kind = self._library.api.nptype(engine.get_tensor_dtype(name))
-                host = stream.pinned(tuple(engine.get_tensor_shape(name)), kind)
-                buffers[name] = _Buffer(stream.allocate(host.nbytes), host)
-            if not context.set_tensor_address(name, buffers[name].address):
+            shape = tuple(engine.get_tensor_shape(name))
+            if (name, shape) not in buffers:
+                host = stream.pinned(shape, self._library.api.nptype(engine.get_tensor_dtype(name)))
+                buffers[name, shape] = _Buffer(stream.allocate(host.nbytes), host)
+            if not context.set_tensor_address(name, buffers[name, shape].address):
                 raise EngineError(f"TensorRT refused the memory for {name}; it has logged why")
             is_input = engine.get_tensor_mode(name) == self._library.api.TensorIOMode.INPUT
-            (inputs if is_input else outputs).append(name)
+            (inputs if is_input else outputs)[name] = buffers[name, shape]
 
         def enqueue() -> None:
-            for name in inputs:
+            for name, buffer in inputs.items():
                 if name in CROP_INPUTS:
-                    stream.upload(*buffers[name])
+                    stream.upload(*buffer)
             if not context.execute_async_v3(stream.handle):
                 raise EngineError("TensorRT could not run the engine; it has logged why")
-            for name in outputs:
-                stream.download(*buffers[name])
+            for buffer in outputs.values():
+                stream.download(*buffer)
 
         return _Graph(stream.record(enqueue), inputs, outputs)
