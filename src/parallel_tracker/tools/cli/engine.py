@@ -15,7 +15,7 @@ from parallel_tracker.tools.cli.running import add_overwrite_option
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", metavar="DIR", help=SETTINGS["model"].description)
-    add("--output", type=Path, metavar="FILE", help="for engine:=FILE; default: the node's cache")
+    add("--output", type=Path, metavar="FILE", help="write it here, not to the node's cache")
     add("--turing", action="store_true", help="build FILE for an RTX 20 series GPU, on any PC")
     add_overwrite_option(parser)
 

@@ -38,15 +38,26 @@ Passes = Iterator[tuple[str, Sequence, NDArray[np.float64]]]
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("dataset", type=Path, metavar="DATASET", help="a published set, or folders like one's")
-    add("--trials", action="store_true", help="stage cover, pans and a reticle on the footage")
-    add("--results", type=Path, action="append", metavar="DIR", help="score these; do not track")
+    add("dataset", type=Path, metavar="DATASET", help="a folder of labelled sequences")
+    add("--trials", action="store_true", help="test hard cases, such as a hidden target")
+    add("--results", type=Path, action="append", metavar="DIR", help="score these saved boxes")
     add("--json", type=Path, metavar="FILE", help="also write the scores here")
     add("--plots", type=Path, metavar="DIR", help="draw success.png and precision.png here")
     add("--save", type=Path, metavar="DIR", help="write the boxes as TRACKER/NAME.txt here")
-    add("--peers", nargs="*", metavar="NAME", help="OpenCV's trackers to run; default: all here")
+    add(
+        "--peers",
+        nargs="*",
+        metavar="NAME",
+        help="OpenCV's trackers to run; default: all; no NAME: none",
+    )
     add_nano_option(parser)
-    add("--jobs", type=at_least(1), default=os.cpu_count(), metavar="N", help="default: all cores")
+    add(
+        "--jobs",
+        type=at_least(1),
+        default=os.cpu_count(),
+        metavar="N",
+        help="processes to run; default: one for each core",
+    )
     add_overwrite_option(parser)
     add_tracker_options(parser)
 

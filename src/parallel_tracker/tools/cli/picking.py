@@ -34,14 +34,15 @@ class _Point(NamedTuple):
 def add_target_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
         "targets",
-        "Repeat --box and --point for several targets. With neither, pick in a browser.",
+        "Give --box or --point once for each target. Without either, you pick in a browser, on a "
+        "page that this command serves. X and Y count pixels from the image's top-left corner.",
     ).add_argument
     shared: dict[str, Any] = {"action": "append", "dest": "targets", "default": []}
-    add("--box", metavar="X,Y,W,H", help="a target's exact box in the first frame", **shared)
-    add("--point", metavar="X,Y", type=_Point, help="a pixel on a target there", **shared)
-    add("--port", type=int, default=0, help="of the page; default: any free one")
-    add("--host", default=LOOPBACK, help="of the page; beyond loopback it needs a token")
-    add("--token-file", type=Path, metavar="FILE", help="holds that token; made if missing")
+    add("--box", metavar="X,Y,W,H", help="left, top, width and height in the first frame", **shared)
+    add("--point", metavar="X,Y", type=_Point, help="a pixel on a target in that frame", **shared)
+    add("--port", type=int, default=0, help="the page's port; default: any free one")
+    add("--host", default=LOOPBACK, help="the page's address; default: %(default)s")
+    add("--token-file", type=Path, metavar="FILE", help="a file for the page's access token")
 
 
 def given_targets(targets: Sequence[str | _Point], image: Picture) -> list[Box | _Pixel]:

@@ -19,8 +19,14 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
         help="a video, image folder, bag, camera (0, /dev/video0) or URL",
     )
     add("--topic", help="the bag's image topic, if it has several")
-    add("--start", type=at_least(0.0), default=0.0, help="seconds after the first image")
-    add("--end", type=at_least(0.0), default=math.inf, help="seconds after the first image")
+    for option, default in (("start", 0.0), ("end", math.inf)):
+        add(
+            f"--{option}",
+            type=at_least(0.0),
+            default=default,
+            metavar="SECONDS",
+            help=f"{option} this long after the first image",
+        )
 
 
 def open_source(

@@ -41,8 +41,8 @@ log = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_source_options(parser)
     add = parser.add_argument
-    add("--output", type=Path, metavar="CSV", help="default: standard output")
-    add("--video", type=Path, metavar="MP4", help="write an annotated video")
+    add("--output", type=Path, metavar="CSV", help="write the boxes here, not to standard output")
+    add("--video", type=Path, metavar="MP4", help="write a video with the boxes drawn in")
     add("--bag", type=Path, metavar="DIR", help="write a bag of /tracker/bbox")
     add_overwrite_option(parser)
     add_target_options(parser)

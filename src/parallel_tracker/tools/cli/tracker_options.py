@@ -24,7 +24,13 @@ def add_tracker_options(parser: argparse.ArgumentParser) -> None:
 
 def add_nano_option(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--nano", type=Path, metavar="DIR", help="a folder of cv2.TrackerNano's two ONNX files")
+    add(
+        "--nano",
+        type=Path,
+        metavar="DIR",
+        help="also run OpenCV's TrackerNano, from a folder of the two ONNX files in "
+        "NanoTrack/models/nanotrackv2 of github.com/HonglinChu/SiamTrackers",
+    )
 
 
 def tracker_settings(arguments: argparse.Namespace) -> dict[str, Any]:
