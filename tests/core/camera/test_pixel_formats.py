@@ -211,3 +211,10 @@ def test_any_header_gives_a_picture_or_a_refusal() -> None:
 def test_undecodable_and_oversized_files_are_refused(data: bytes, cause: str) -> None:
     with pytest.raises(FrameError, match=cause):
         decode_message(SimpleNamespace(format="jpeg", data=data))
+
+
+def test_a_jpeg_that_is_cut_short_is_refused() -> None:
+    noise = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
+    data = cv2.imencode(".jpg", noise)[1].tobytes()
+    with pytest.raises(FrameError, match="is damaged"):
+        view_message(SimpleNamespace(format="jpeg", data=data[: len(data) // 2]))

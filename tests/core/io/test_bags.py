@@ -13,10 +13,12 @@ from mcap.writer import Writer as McapWriter
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
+from parallel_tracker.camera.frames import Frame, LazyImage
 from parallel_tracker.errors import FrameError, SourceError
 from parallel_tracker.io.sources import read_source, readable_frames
 from parallel_tracker.io.sources.bag import COMPRESSED_TYPE, RAW_TYPE, VIDEO_TYPES
 from parallel_tracker.io.writers.bag import message_types
+from tests.recordings import raw_fields, write_raw_bag
 
 STORE = message_types()
 SIDE = 40
@@ -217,3 +219,15 @@ def test_the_bags_times_stand_in_for_useless_stamps(
         for second, stamp in enumerate(stamps, 100):
             writer.write(connection, second * 10**9, image(stamp))
     assert [record.stamp_ns / 1e9 for record in read_source(tmp_path / "bag")] == expected
+
+
+def test_raw_images_are_tracked_without_being_converted_whole(
+    frames: list[Frame], tmp_path: Path
+) -> None:
+    images = [raw_fields(frames[0]), raw_fields(frames[1], step=1), raw_fields(frames[2])]
+    reports: list[str] = []
+    read = dict(readable_frames(read_source(write_raw_bag(tmp_path / "b", images)), reports.append))
+    assert list(read) == [0, 2]
+    assert "does not fit" in reports[0]
+    assert isinstance(read[2].image, LazyImage)
+    assert np.array_equal(read[2].image[:, :], frames[2].image)

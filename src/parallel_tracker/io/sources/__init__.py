@@ -68,7 +68,7 @@ def readable_frames(
     try:
         for index, record in enumerate(records):
             try:
-                frame = record.frame()
+                frame = record.lazy_frame()
             except FrameError as error:
                 if index == 0:
                     raise

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from parallel_tracker.camera.frames import Frame, Image
-from parallel_tracker.camera.pixel_formats import RawImage
+from parallel_tracker.camera.pixel_formats import RawImage, view_raw
 from parallel_tracker.errors import FrameError
 
 SideTopics: TypeAlias = Callable[[str, dict[str, str]], set[str]]
@@ -33,6 +33,12 @@ class Record(NamedTuple):
 
     def frame(self) -> Frame:
         return Frame(self.decode(), self.stamp_ns, self.frame_id)
+
+    def lazy_frame(self) -> Frame:
+        """As `frame`, but a bag's raw image is converted only where it is read, as in the node."""
+        if self.raw is None:
+            return self.frame()
+        return Frame(view_raw(self.raw), self.stamp_ns, self.frame_id)
 
 
 def unreadable(cause: str) -> Image:
