@@ -94,12 +94,18 @@ def refuse_unknown_arguments(context: LaunchContext) -> None:
             )
 
 
+def parameter_files(context: LaunchContext) -> list[Path]:
+    if not (name := context.launch_configurations["params_file"]):
+        return []
+    if not (file := Path(name).expanduser()).is_file():
+        # launch_ros would only warn, and fly on the defaults.
+        raise RuntimeError(f"params_file {file} does not exist")
+    return [file]
+
+
 def tracker(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
-    files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
-    if files and not files[0].is_file():
-        # launch_ros would only warn, and fly on the defaults.
-        raise RuntimeError(f"params_file {files[0]} does not exist")
+    files = parameter_files(context)
     overrides = {
         name: ParameterValue(LaunchConfiguration(name), value_type=kind)
         for name, (kind, _) in PARAMETERS.items()
@@ -132,7 +138,6 @@ def console(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
     if not given["console_port"]:
         return []
-    files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
     overrides = {
         name: ParameterValue(LaunchConfiguration(f"console_{name}"), value_type=kind)
         for name, kind in (("port", int), ("host", str), ("token_file", str))
@@ -144,7 +149,7 @@ def console(context: LaunchContext) -> list[Node]:
             executable="console",
             name="console",
             namespace=given["namespace"],
-            parameters=[*files, overrides],
+            parameters=[*parameter_files(context), overrides],
             remappings=[("image", given["image_topic"])],
             output="screen",
             respawn=IfCondition(LaunchConfiguration("respawn")).evaluate(context),
