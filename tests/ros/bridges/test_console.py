@@ -1,6 +1,7 @@
 """The operator's page in a real Chromium, against the real console and the real node."""
 
 import re
+import signal
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -22,7 +23,7 @@ from parallel_tracker_ros.replay.processes import running
 from tests.browser import DESKTOP, PHONE, Page, chromium
 from tests.cars import blue_car
 from tests.operator_client import Client, use_page
-from tests.ros.station import Station, as_message, tracker_node
+from tests.ros.station import TIMEOUT_S, Station, as_message, tracker_node
 
 SIZE = 640, 360
 TOPIC = "/front/image_raw"
@@ -74,8 +75,12 @@ def chrome() -> Iterator[Any]:
 def serving(executable: str, *arguments: str) -> Iterator[str]:
     """The address that the program prints."""
     with running(executable, arguments, subprocess.PIPE) as process:
-        lines = (re.match(r"Open (\S+)", line.decode()) for line in process.stdout)
-        yield next(filter(None, lines))[1]
+        yield printed_address(process)
+
+
+def printed_address(process: Any) -> str:
+    lines = (re.match(r"Open (\S+)", line.decode()) for line in process.stdout)
+    return next(filter(None, lines))[1]
 
 
 def console(*parameters: str) -> Any:
@@ -191,6 +196,22 @@ def test_a_phone_needs_the_token_and_picks_by_touch(
         assert camera.publisher.get_subscription_count() == 2
         chrome.get("about:blank")
         page.wait(lambda: camera.publisher.get_subscription_count() == 1)
+
+
+def test_no_terminal_leaves_the_camera_sending_to_a_console_that_does_not_read(
+    camera: Camera,
+) -> None:
+    async def watch(client: Client) -> None:
+        await client.until(lambda: client.jpeg)
+        process.send_signal(signal.SIGTSTP)
+        last = client.picture["number"]
+        await client.until(lambda: client.picture["number"] > last + 5)
+        process.send_signal(signal.SIGHUP)
+
+    options = ["--ros-args", "-p", "port:=0", "-r", f"image:={TOPIC}"]
+    with running("console", options, subprocess.PIPE) as process:
+        use_page(printed_address(process), watch)
+        assert process.wait(TIMEOUT_S) == 0
 
 
 def test_the_demo_loops_its_source_through_the_node(recordings: dict[str, Path], box: Box) -> None:

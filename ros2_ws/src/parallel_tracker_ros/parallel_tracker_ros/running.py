@@ -18,7 +18,10 @@ from parallel_tracker.camera.memory import reuse_image_memory
 from parallel_tracker.errors import SettingError
 from parallel_tracker.tools.cli.running import reported_errors
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM]
+# A terminal that closes ends the program cleanly too, unless it was started with nohup.
+if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+    _STOP_SIGNALS.append(signal.SIGHUP)
 
 
 class _RosHandler(logging.Handler):
@@ -42,7 +45,7 @@ class _Stopped(BaseException):
 
 @contextmanager
 def ros_program(name: str) -> Iterator[None]:
-    """Run with ROS up. SIGINT and SIGTERM end it cleanly, and a user's error with one line.
+    """Run with ROS up. A stop signal ends it cleanly, and a user's error with one line.
 
     rclpy's own handlers would shut ROS down under a thread that is still publishing. These run
     between Python statements, so the program must wake now and then.

@@ -1,12 +1,12 @@
 """The `console` executable: the operator's page, in a process of its own."""
 
 import os
+import signal
 from contextlib import closing
 from pathlib import Path
 
 import cv2
 import rclpy
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from parallel_tracker.operator.console.access import DEFAULT_PORT, LOOPBACK, Access
@@ -17,7 +17,7 @@ from parallel_tracker_ros import topics
 from parallel_tracker_ros.bridges.console.desk import NodeDesk
 from parallel_tracker_ros.bridges.console.listener import Listener
 from parallel_tracker_ros.declaring import fixed_parameters
-from parallel_tracker_ros.running import log_to_ros, ros_program
+from parallel_tracker_ros.running import every, log_to_ros, ros_program
 from parallel_tracker_ros.stray_parameters import refuse_stray_parameters
 
 PARAMETERS = {
@@ -34,6 +34,10 @@ NICENESS = 5
 
 def main() -> None:
     cv2.setNumThreads(0)
+    # Ctrl-Z must not suspend it. Fast DDS would go on sending it images for 20 s, and large ones
+    # would then reach the tracker late. A shorter lease is no cure: Fast DDS often fails to match a
+    # process again once its lease has ended.
+    signal.signal(signal.SIGTSTP, signal.SIG_IGN)
     with ros_program("console"):
         node = Node("console")
         # This applies to this thread and those that it starts later. The middleware's are running
@@ -50,8 +54,5 @@ def main() -> None:
         with closing(console), closing(desk):
             # Not through the ROS log, which would publish the token on /rosout.
             print(f"Open {console.address}", flush=True)
-            steady = Clock(clock_type=ClockType.STEADY_TIME)
-            node.create_timer(
-                TEND_PERIOD_S, lambda: listener.tend(console.is_watched), None, steady
-            )
+            every(node, TEND_PERIOD_S, lambda: listener.tend(console.is_watched))
             rclpy.spin(node)
