@@ -23,7 +23,8 @@ from parallel_tracker.tools.benchmark.usage import processor_s
 
 H264_FILE, H264_STREAM = "h264", "h264-stream"
 FORMATS = (JPEG, H264_FILE, H264_STREAM)
-FRAMES = 90
+# Two seconds, with two key frames.
+FRAMES = 60
 # These come after the timed frames, so that the program's exit is not counted among them.
 LEAD_OUT_FRAMES = 4
 

@@ -83,7 +83,9 @@ PARTS = {
         readable_formats=command_line.FORMATS,
     ),
     "node": Part("the ROS node on raw and JPEG topics", None, formats=(BGR, JPEG)),
-    "operator": Part("the node with a viewer on the page and the MAVLink bridge", None),
+    "operator": Part(
+        "the node with a viewer on the page and the MAVLink bridge", None, sizes=("720p", "4K")
+    ),
 }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
 from types import SimpleNamespace
@@ -10,7 +11,7 @@ from typing import Any
 from parallel_tracker.camera.decoding import view_message
 from parallel_tracker.errors import NoObjectError
 from parallel_tracker.tools.benchmark.job import Job
-from parallel_tracker.tools.benchmark.rows import TOTAL, Row, times_as_long
+from parallel_tracker.tools.benchmark.rows import PROCESSOR, Row, times_as_long
 from parallel_tracker.tools.benchmark.scenes import BGR, Scene
 from parallel_tracker.tools.benchmark.timing import TURN_FRAMES, Stopwatch, TimedEngine
 from parallel_tracker.tracker import MultiTracker
@@ -34,13 +35,16 @@ class _Run:
     ) -> None:
         self._inputs, self._update, self.watch = cycle(inputs), update, watch
         self.answers: list[Any] = []
+        self._spent_s = 0.0
         for each in islice(self._inputs, lead_in):
             update(each)
 
-    def take_turn(self, frames: int) -> None:
-        self.answers += [
-            self.watch.time(self._update, each) for each in islice(self._inputs, frames)
-        ]
+    def take_turn(self, frames: int, budget_s: float = math.inf) -> None:
+        """Stops early once all of its turns together have taken `budget_s`."""
+        for _ in range(frames):
+            if self._spent_s < budget_s:
+                self.answers.append(self.watch.time(self._update, next(self._inputs)))
+                self._spent_s += self.watch.seconds[PROCESSOR][-1]
 
 
 def measure(scene: Scene, job: Job) -> Iterator[Row]:
@@ -57,10 +61,10 @@ def measure(scene: Scene, job: Job) -> Iterator[Row]:
         plain.watch.seconds.clear()
         plain.answers.clear()
         for done in range(0, frames, TURN_FRAMES):
-            for run in (ours, *others.values()):
-                is_in_time = sum(run.watch.seconds[TOTAL]) < frames * PEER_BUDGET_PER_FRAME_S
-                if is_in_time or run in (ours, plain):
-                    run.take_turn(min(TURN_FRAMES, frames - done))
+            turn = min(TURN_FRAMES, frames - done)
+            ours.take_turn(turn)
+            for run in others.values():
+                run.take_turn(turn, math.inf if run is plain else frames * PEER_BUDGET_PER_FRAME_S)
         stages, figures = ours.watch.stages, {}
         if others.pop(BGR, None):
             figures["mean_to_bgr8"], _ = times_as_long(stages, plain.watch.stages)

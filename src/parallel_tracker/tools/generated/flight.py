@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -52,10 +53,8 @@ class GeneratedFlight:
     def __init__(self, width: int = 1280, height: int = 720, zoom: float | None = None) -> None:
         """`zoom` is frame pixels per ground pixel, about. It also holds the camera on the car."""
         self._zoom = zoom
-        rng = np.random.default_rng(0)
         self._size = width, height
-        self._ground = scenery.draw_ground(rng)
-        self._bridge = scenery.draw_bridge(rng)
+        self._ground, self._bridge = _ground_and_bridge()
 
     def frames(self, count: int = FRAME_COUNT) -> Iterator[Frame]:
         return map(self.frame, range(count))
@@ -88,6 +87,13 @@ class GeneratedFlight:
             (x, y), reach = TARGET.pose(seconds)[:2, 2] + (32 + 30 * seconds, 15), 1 / self._zoom
         view = _pose(self._size, (x, y), 0.2 * math.sin(0.5 * seconds), reach)
         return np.linalg.inv(view).astype(np.float64)
+
+
+@cache
+def _ground_and_bridge() -> tuple[Image, Image]:
+    """They take longer to draw than a dozen frames, so all flights share them."""
+    rng = np.random.default_rng(0)
+    return scenery.draw_ground(rng), scenery.draw_bridge(rng)
 
 
 def _pose(

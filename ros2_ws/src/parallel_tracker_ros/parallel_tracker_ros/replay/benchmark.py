@@ -87,8 +87,8 @@ def measure(scene: Scene, job: Job, has_operator: bool = False) -> Iterator[Row]
         with (
             ros_running([]),
             closing(_Camera(kind)) as camera,
-            running("tracker_node", ["--ros-args", *parameter_options(settings)], DEVNULL) as node,
             attached() if has_operator else nullcontext() as onlookers,
+            running("tracker_node", ["--ros-args", *parameter_options(settings)], DEVNULL) as node,
         ):
             row = _time(scene, job, camera, messages, node, onlookers)
         yield row._replace(case=scene.case._replace(format=name))
