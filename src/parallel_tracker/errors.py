@@ -57,5 +57,5 @@ def needs_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise TrackerError(
             f"{sys.executable} lacks {error.name}: in the project's folder, "
-            f"run pip install '.[{extra}]'"
+            f"run make setup EXTRAS={extra} (or pip install '.[{extra}]')"
         ) from None

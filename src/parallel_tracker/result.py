@@ -29,4 +29,4 @@ class Result(NamedTuple):
     confidence: float
     state: State
     recoveries: int = 0
-    """How often this target has been LOST and then found again."""
+    """How often a search has found this target again, after LOST or away from its course."""

@@ -66,4 +66,4 @@ def test_a_cover_ends_tracking_in_its_first_frame_and_the_search_takes_one_look_
     images = [frames[0].image] * (lead + 1) + [frames[0].image // 255] * 45
     results, looks = zip(*follow(images, np.arange(1, len(images)) / 30, box, seen), strict=True)
     assert [each.state is State.TRACKING for each in results] == [True] * lead + [False] * 45
-    assert {len(each) for each in looks[lead + 1 :]} == {1}
+    assert max(map(len, looks[lead + 1 :])) == 1

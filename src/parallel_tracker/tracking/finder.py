@@ -6,8 +6,8 @@ from parallel_tracker.box import Box
 from parallel_tracker.model.crops import NEAR_SIZE, TARGET_PX
 from parallel_tracker.model.network import Candidate, Network
 from parallel_tracker.result import State
-from parallel_tracker.tracking.identity import MAX_SETTLED_DOUBT, Identity, Match
-from parallel_tracker.tracking.lookout import Lookout, Place
+from parallel_tracker.tracking.identity import MAX_SETTLED_DOUBT, RETURN_DOUBT, Identity, Match
+from parallel_tracker.tracking.lookout import Lookout
 from parallel_tracker.tracking.motion import Motion
 from parallel_tracker.tracking.scene import Scene
 from parallel_tracker.tracking.states import StateMachine
@@ -16,8 +16,6 @@ from parallel_tracker.tracking.templates import Template, Templates
 # The recent template is most like the target, unless it shows the cover that took it. So it
 # takes turns with the long-term one, for this many searches each.
 RECENT_SEARCHES, LONG_TERM_SEARCHES = 8, 4
-# What a search turns up is this doubtful at least, wherever it is.
-LEAST_SEARCH_DOUBT = 0.5
 # In target sizes from its middle. The network still boxes well what sticks out by a few pixels.
 NEAR_REACH = (NEAR_SIZE / 2 + 6) / TARGET_PX
 
@@ -85,7 +83,8 @@ class Finder:
         if is_sure and network.can_look_near and motion.usual_reach <= NEAR_REACH:
             match = self._look_ahead(scene, network, is_near=True)
         # The near region may have cut the target off.
-        if not match or match.confidence < sure or motion.reach_to(match.box) > NEAR_REACH:
+        enough = network.model.thresholds.regain if self._machine.clock.is_hurried else sure
+        if not match or match.confidence < enough or motion.reach_to(match.box) > NEAR_REACH:
             match = self._look_ahead(scene, network, is_near=False)
         self._machine.has_leapt = motion.doubt(match.box) > MAX_SETTLED_DOUBT
         if match.confidence < sure and len(self.seen) > 1 and self._identity.gallery:
@@ -95,13 +94,15 @@ class Finder:
 
     def _look_ahead(self, scene: Scene, network: Network, is_near: bool) -> Match:
         motion, templates = self._motion, self._templates
-        second = templates.recent if self._machine.state is State.TRACKING else templates.clear
+        second = templates.latest_ready if self._machine.clock.is_hurried else templates.recent
+        if self._machine.state is not State.TRACKING:
+            second = templates.clear
         memory = templates.memory(network, second)
         place, deviation = motion.expected_box, motion.deviation
         self.seen = network.look(scene.frame, place, memory, deviation, is_near)
         return self._identity.judge(self.seen[0], motion.doubt(self.seen[0].box))
 
-    def _recover(self, scene: Scene, network: Network) -> Match:
+    def _recover(self, scene: Scene, network: Network) -> Match | None:
         self._searches += self.lookout.held is None
         is_recent = self._searches % (RECENT_SEARCHES + LONG_TERM_SEARCHES) < RECENT_SEARCHES
         second = self._templates.clear if is_recent else self._templates.long_term
@@ -111,16 +112,19 @@ class Finder:
     def _search_early(self, scene: Scene, network: Network) -> Match | None:
         """A match elsewhere, for a target that is not yet lost, if it earns a second look."""
         other = self._search(scene, network, self._templates.clear, is_lost=False)
-        if other.confidence >= network.model.thresholds.second_look:
+        if other and other.confidence >= network.model.thresholds.second_look:
             self.is_expected = False
             return other
-        if not self._motion.is_close(other.box):
+        if other and not self._motion.is_close(other.box):
             # It is a poor match, in a place that the target has had no time to reach.
             self._identity.note_stranger(other)
         return None
 
-    def _search(self, scene: Scene, network: Network, second: Template, is_lost: bool) -> Match:
+    def _search(
+        self, scene: Scene, network: Network, second: Template, is_lost: bool
+    ) -> Match | None:
         """The first match that earns a second look, or else the last."""
+        match = None
         for place in self.lookout.places_to_search(scene, second.image, is_lost):
             match = self._best_of(self._look(scene, network, place, second))
             if match.confidence >= network.model.thresholds.second_look:
@@ -136,18 +140,19 @@ class Finder:
         """Look away from the target now and then, to know its rivals before they are needed."""
         if self._is_scout_due(has_time):
             template = self._templates.trusted
-            place = self.lookout.place_to_scout(scene, template.image, target)
-            self.seen += self._look(scene, network, place, template)
+            if place := self.lookout.place_to_scout(scene, template.image, target):
+                is_near = self._machine.clock.is_hurried and not self.lookout.held
+                self.seen += self._look(scene, network, place, template, is_near)
 
     def _best_of(self, candidates: list[Candidate]) -> Match:
         matches = (
-            self._identity.judge(each, max(self._motion.doubt(each.box), LEAST_SEARCH_DOUBT))
+            self._identity.judge(each, max(self._motion.doubt(each.box), RETURN_DOUBT))
             for each in candidates
         )
         return max(matches, key=lambda match: match.confidence)
 
     def _look(
-        self, scene: Scene, network: Network, place: Place, second: Template
+        self, scene: Scene, network: Network, place: Box, second: Template, is_near: bool = False
     ) -> list[Candidate]:
-        memory, is_near = self._templates.memory(network, second), network.can_look_near
-        return network.look(scene.frame, place.box, memory, is_near=is_near and place.is_near)
+        memory = self._templates.memory(network, second)
+        return network.look(scene.frame, place, memory, is_near=is_near and network.can_look_near)

@@ -17,7 +17,7 @@ MAX_GLIDE_S = 0.07
 PATTERN_PX, REACH_PX = 16, 6
 # Above this correlation the carried box is as good as the network's. Below it, the target has
 # changed shape or is being covered.
-SAME_PICTURE = 0.88
+SAME_PICTURE = 0.85
 # A rougher match will do for one frame, if that leaves the frame free for other work that is due.
 SIMILAR_PICTURE = 0.7
 

@@ -19,6 +19,8 @@ from parallel_tracker.tracking.rivals import Rivals
 
 # A box that shares more than this of itself with the target's may be a part of the target.
 MAX_RIVAL_SHARE = 0.3
+# A rival within this many target sizes is a neighbour.
+BESIDE_SIZES = 1.5
 # The doubt of a sighting wears off over this long, if the target stays in view.
 PROBATION_S = 1.5
 # Meanwhile one clear sighting vouches for those that follow on from it, fading with this time
@@ -27,11 +29,14 @@ CREDIT_FADES_S = 0.3
 # With more doubt than this, a match must be more like the target than like every rival, and
 # nothing is learnt from it.
 MAX_SETTLED_DOUBT = 0.4
-VETO_DOUBT = 0.4
+# A match with this much doubt counts as a return. So does whatever a search turns up.
 RETURN_DOUBT = 0.5
 # A sighting is a close call if its margin is under the first number and it is more like a rival
 # than the second. That happens when a neighbour passes in front of the target.
 CLOSE_MARGIN, CLOSE_RIVAL_LIKENESS = 0.05, 0.8
+# Under this margin the neighbour may have taken the box. Nothing is learnt from such a sighting,
+# and doubt builds up, at a rate that would make it complete in this time.
+MISTAKABLE_MARGIN, MISTAKEN_S = -0.08, 0.75
 # How long after a return, and after a close call, something else can still prove to be the target.
 RETURN_REVIEW_S, CLOSE_CALL_REVIEW_S = 20.0, 4.0
 # To do so it must be this much more like the target than what was taken has ever been, or else
@@ -87,6 +92,8 @@ class Identity:
         # What is left of the confidence of the best recent sighting.
         self._credit = 0.0
         self._review: _Review | None = None
+        self.is_mistakable = False
+        """Whether the last sighting was clearly more like a neighbour than like the target."""
 
     @property
     def gallery(self) -> Gallery | None:
@@ -128,9 +135,14 @@ class Identity:
         if self._known is None or likeness is None:
             return
         self._credit = max(self._credit, match.confidence)
-        self._doubt = max(doubt - period / PROBATION_S, 0.0)
+        to_neighbour = self._known.rivals.likeness_of_neighbours(match.appearance)
+        self.is_mistakable = to_neighbour > max(CLOSE_RIVAL_LIKENESS, likeness - MISTAKABLE_MARGIN)
+        change = period / (MISTAKEN_S if self.is_mistakable else -PROBATION_S)
+        self._doubt = min(max(doubt + change, 0.0), 1.0)
         is_return = doubt >= RETURN_DOUBT
-        is_close_call = margin < CLOSE_MARGIN and likeness - margin > CLOSE_RIVAL_LIKENESS
+        is_close_call = self.is_mistakable or (
+            margin < CLOSE_MARGIN and likeness - margin > CLOSE_RIVAL_LIKENESS
+        )
         if self._review is None and (is_return or is_close_call):
             self._review = _Review(deepcopy(self._known), CLOSE_CALL_REVIEW_S)
         if review := self._review:
@@ -158,7 +170,8 @@ class Identity:
                     challengers.append(match)
                     continue
             if self.is_settled:
-                rivals.add(other, gallery.likeness(other.appearance))
+                is_beside = math.dist(other.box.centre, target.centre) < BESIDE_SIZES * target.scale
+                rivals.add(other, gallery.likeness(other.appearance), is_beside)
         return max(challengers, key=lambda match: match.confidence, default=None)
 
     def note_stranger(self, match: Match) -> None:
@@ -175,7 +188,7 @@ class Identity:
 
     def _judge(self, candidate: Candidate, doubt: float, known: _Knowledge | None) -> Match:
         evidence = known.evidence(candidate, doubt) if known else Evidence(candidate.score)
-        is_rival = evidence.doubt > VETO_DOUBT and evidence.margin < 0
+        is_rival = evidence.doubt > MAX_SETTLED_DOUBT and evidence.margin < 0
         confidence = 0.0 if is_rival else self._calibration.confidence(evidence)
         return Match(candidate.box, confidence, candidate.appearance, evidence)
 

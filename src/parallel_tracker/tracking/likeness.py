@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import cycle, pairwise
 
 import cv2
 import numpy as np
@@ -16,7 +17,6 @@ from parallel_tracker.model.crops import TARGET_PX, TEMPLATE_SIZE, template_box
 MAP_TARGET_PX = 10.0
 # Bounds the map for a small target in a large frame, and the part of it renewed in one frame.
 MAX_MAP_PIXELS = 480 * 270
-# A frame that is short of time renews half as much.
 MAX_BAND_PIXELS = MAX_MAP_PIXELS // 3
 # The pattern takes in the target's outline.
 PATTERN_CONTEXT = 1.3
@@ -39,17 +39,20 @@ class LikenessMap:
         self.values = np.full((math.ceil(height * zoom), math.ceil(width * zoom)), -1, "f4")
         """From about 0 to 3, and -1 where nothing has been worked out yet."""
         self._template_zoom = target_scale * zoom / TARGET_PX
-        self._next_row = 0
+        bands = math.ceil(width * height * zoom**2 / MAX_BAND_PIXELS - 0.01)
+        edges = np.linspace(0, len(self.values), max(bands, 1) + 1).astype(int).tolist()
+        self._bands = cycle(pairwise(edges))
+        # The latest template, and its pattern and its inside at the map's scale.
+        self._template: Image | None = None
+        self._cuts: list[Image] = []
 
-    def renew(self, frame: Picture, template: Image, is_hurried: bool = False) -> None:
-        box, (height, width) = template_box(template), self.values.shape
-        pattern, inside = (
-            _cut(template, box, context, self._template_zoom) for context in (PATTERN_CONTEXT, 0.9)
-        )
-        bands = math.ceil(self.values.size / MAX_BAND_PIXELS * (1 + is_hurried) - 0.05)
-        first = self._next_row
-        last = min(first + math.ceil(height / max(bands, 1)), height)
-        self._next_row = last % height
+    def renew(self, frame: Picture, template: Image) -> None:
+        if template is not self._template:
+            box, zoom = template_box(template), self._template_zoom
+            self._template = template
+            self._cuts = [_cut(template, box, each, zoom) for each in (PATTERN_CONTEXT, 0.9)]
+        (pattern, inside), (height, width) = self._cuts, self.values.shape
+        first, last = next(self._bands)
         # With the rows that a pattern on the band's edge covers.
         top, bottom = max(first - len(pattern), 0), min(last + len(pattern), height)
         step = frame.shape[0] / height

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from parallel_tracker.box import Box
 from parallel_tracker.camera.frames import Image
@@ -20,24 +20,19 @@ SCOUT_INTERVAL_S = 1.5
 SCOUT_PATIENCE_S = 0.2
 # Early scouts come so close together that one likeness map serves several.
 EARLY_SCOUTS_PER_MAP = 3
+# On a fast camera, renewing the likeness map takes a frame's turn, once the map is this old.
+MAP_LASTS_S = 0.15
 # A lost target gets about this many looks a second, and from one to `MAX_SEARCHES` in a frame.
 SEARCHES_PER_S = 30
 MAX_SEARCHES = 2
-# A hidden target usually comes back where it went, so every third frame also looks there.
-FRAMES_PER_RETURN = 3
+# A hidden target usually comes back where it went, so it gets a look there once in this many
+# frames: on a slow camera, and on a fast one, where that takes the search's turn.
+FRAMES_PER_RETURN, HURRIED_FRAMES_PER_RETURN = 3, 5
 # Places within this many target sizes are preferred. For an unseen target that reach grows.
 REACH_SIZES = 2.5
 REACH_GROWTH_PER_S = 2.0
 # A match that is looked at again is taken to be at most this many times the target's size.
 MAX_ZOOM = 2.0
-
-
-class Place(NamedTuple):
-    """Where to look."""
-
-    box: Box
-    is_near: bool = False
-    """Whether the near region must do, since the frame has also paid for the likeness map."""
 
 
 class Lookout:
@@ -49,16 +44,17 @@ class Lookout:
         self.held: Box | None = None
         """A match that has earned another look, which comes before any other place."""
         self._scouts = self._frames = 0
-        self._since_scout_s = 0.0
+        self._since_scout_s, self._map_age_s = 0.0, math.inf
 
     def advance(self, scene: Scene) -> None:
         """Move on to the next frame, once the motion model has."""
         scale, shift = self._motion.steady_box.scale, self._motion.camera_shift
         if not self._search.suits(scene.size, scale):
-            self._search = Search(scene.size, scale)
+            self._search, self._map_age_s = Search(scene.size, scale), math.inf
         self._search.advance(shift)
         self.held = self.held and self.held.shifted(*shift.tolist())
         self._since_scout_s += self._clock.period
+        self._map_age_s += self._clock.period
         self._frames += 1
 
     def hold(self, box: Box | None) -> None:
@@ -68,29 +64,29 @@ class Lookout:
             scale = min(max(box.scale, scale / MAX_ZOOM), scale * MAX_ZOOM)
             self.held = Box.from_centre(*box.centre, scale, scale)
 
-    def places_to_search(self, scene: Scene, template: Image, is_lost: bool) -> Iterator[Place]:
-        """Where an unseen target may be, likeliest first.
+    def places_to_search(self, scene: Scene, template: Image, is_lost: bool) -> Iterator[Box]:
+        """Where an unseen target may be, likeliest first. A hurried frame gets one place at most.
 
-        One that is not yet lost has had a look where it was expected, and gets one more.
+        A target that is not yet lost has had a look where it was expected, and gets one more.
         """
         if self.held:
-            yield Place(self.held)
+            yield self.held
             return
         is_hurried = self._clock.is_hurried
-        returns, turn = divmod(self._frames, FRAMES_PER_RETURN)
+        every = HURRIED_FRAMES_PER_RETURN if is_hurried else FRAMES_PER_RETURN
+        returns, turn = divmod(self._frames, every)
         if is_lost and self._clock.period > COAST_S:
             # It was a gap in the frames that lost the target, so nothing has been tried yet.
-            yield from map(Place, reversed(self._motion.places))
+            yield from reversed(self._motion.places)
         elif is_lost and turn == 0:
-            yield Place(self._motion.places[returns % 2])
+            yield self._motion.places[returns % 2]
             if is_hurried:
                 return
-        self._search.renew(scene.frame, template, is_hurried)
-        reach = REACH_SIZES + REACH_GROWTH_PER_S * self._clock.unseen_s
-        count = min(round(SEARCHES_PER_S * self._clock.period), MAX_SEARCHES) if is_lost else 1
-        for _ in range(max(count, 1)):
-            box = self._search.next_place(self._motion.expected_box, reach, not is_lost)
-            yield Place(box, is_hurried)
+        if self._has_time_after_renewal(scene, template, is_due=True):
+            reach = REACH_SIZES + REACH_GROWTH_PER_S * self._clock.unseen_s
+            count = min(round(SEARCHES_PER_S * self._clock.period), MAX_SEARCHES) if is_lost else 1
+            for _ in range(max(count, 1)):
+                yield self._search.next_place(self._motion.expected_box, reach, not is_lost)
 
     def is_scout_due(self, is_urgent: bool, has_time: bool = True) -> bool:
         """A scout waits a little for a frame that has time for it."""
@@ -98,13 +94,23 @@ class Lookout:
         patience = 0.0 if has_time else SCOUT_PATIENCE_S
         return self.held is not None or self._since_scout_s >= interval + patience
 
-    def place_to_scout(self, scene: Scene, template: Image, target: Box) -> Place:
-        """Where a rival of a seen target may be."""
+    def place_to_scout(self, scene: Scene, template: Image, target: Box) -> Box | None:
+        """Where a rival of a seen target may be. None if the scout has to wait for a frame."""
         if self.held:
-            return Place(self.held)
-        is_hurried = self._clock.is_hurried
-        if self._scouts >= EARLY_SCOUTS or self._scouts % (EARLY_SCOUTS_PER_MAP - is_hurried) == 0:
-            self._search.renew(scene.frame, template, is_hurried)
+            return self.held
+        is_due = self._scouts >= EARLY_SCOUTS or self._scouts % EARLY_SCOUTS_PER_MAP == 0
+        if not self._has_time_after_renewal(scene, template, is_due):
+            return None
         self._scouts, self._since_scout_s = self._scouts + 1, 0.0
         here = self._motion.steady_box.moved_to(target.centre)
-        return Place(self._search.next_place(here, REACH_SIZES, skip_expected=True), is_hurried)
+        return self._search.next_place(here, REACH_SIZES, skip_expected=True)
+
+    def _has_time_after_renewal(self, scene: Scene, template: Image, is_due: bool) -> bool:
+        """Renew the likeness map if that is due. A hurried frame then has no time for a look."""
+        is_hurried = self._clock.is_hurried
+        is_fresh = is_hurried and self._map_age_s < MAP_LASTS_S
+        if is_fresh or not (is_due or self._map_age_s == math.inf):
+            return True
+        self._search.renew(scene.frame, template)
+        self._map_age_s = 0.0
+        return not is_hurried

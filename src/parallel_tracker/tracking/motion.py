@@ -29,7 +29,8 @@ VELOCITY_FADES_S = 5.0
 # The deviation of the expected place in target sizes, and its growth with the time unseen.
 DEVIATION = 0.3
 DEVIATION_GROWTH_PER_S = 1.0
-# After this long unseen, a match at the expected place is as doubtful as one anywhere.
+# After this long unseen, a match at the expected place is as doubtful as one anywhere. Half of
+# that doubt comes in the first second.
 FULL_DOUBT_S = 3.0
 # So is one that is this many deviations away. Up to the first number, distance adds no doubt.
 DOUBTFUL_DEVIATIONS = (1.0, 3.0)
@@ -94,7 +95,8 @@ class Motion:
     @property
     def usual_reach(self) -> float:
         """How far the target's box seldom reaches from the expected place, in target sizes."""
-        return self.reach_to(self.box.moved_to(self.expected_box.centre)) + self._usual_miss * 1.5
+        centred = self.box.moved_to(self.expected_box.centre)
+        return self.reach_to(centred) + USUAL_MISSES * self._usual_miss
 
     def reach_to(self, box: Box) -> float:
         """From the expected place to the farthest side of a box, in target sizes."""

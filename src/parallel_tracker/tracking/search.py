@@ -44,10 +44,10 @@ class Search:
     def advance(self, camera_shift: NDArray[np.float64]) -> None:
         self._camera_shift += camera_shift
 
-    def renew(self, frame: Picture, template: Image, is_hurried: bool = False) -> None:
+    def renew(self, frame: Picture, template: Image) -> None:
         """Bring the likeness up to date, or a band of it if the map is large."""
         self._follow_camera()
-        self._likeness.renew(frame, template, is_hurried)
+        self._likeness.renew(frame, template)
 
     def next_place(self, expected: Box, reach: float, skip_expected: bool) -> Box:
         """The most promising place, which then counts as looked at."""

@@ -2,7 +2,7 @@
 
 | From | To | When |
 |---|---|---|
-| TRACKING | TRACKING | A match reaches `keep`, or `regain` after a dropout or a leap |
+| TRACKING | TRACKING | A match reaches `keep`, or `regain` after a gap, a leap or a faint spell |
 | TRACKING | COASTING | No match does |
 | COASTING | TRACKING | A match reaches `regain` |
 | COASTING | TRACKING | A match away from the expected place is confirmed |
@@ -21,6 +21,9 @@ from parallel_tracker.tracking.clock import Clock
 
 # How long a prediction is worth following: long enough to pass a tree or a pole.
 COAST_S = 1.0
+# A target may look wrong for this long, as in a turn. What stays faint for longer is usually the
+# cover that hid it.
+FAINT_S = 0.55
 # One good frame can be chance, so a lost target must be matched in this many in a row.
 CONFIRMATIONS = 3
 # A lookalike that stays just short of confirmation is dropped after this many frames, so that it
@@ -35,11 +38,12 @@ class StateMachine:
         self.state = State.TRACKING
         self.clock = Clock(stamp)
         self.recoveries = 0
-        """How often the target has gone from LOST back to TRACKING."""
+        """How often a match has had to be confirmed before TRACKING went on."""
         self.has_leapt = False
         """Set this if the frame's match is too far from the last sighting to follow on from it."""
         self._thresholds = thresholds
         self._held: list[float] = []
+        self._faint_s = 0.0
 
     @property
     def has_gap(self) -> bool:
@@ -49,7 +53,8 @@ class StateMachine:
     @property
     def needed(self) -> float:
         """The confidence at which a match where the target was expected is a sighting."""
-        return self._thresholds.regain if self.has_gap else self._thresholds.keep
+        is_stale = self.has_gap or self._faint_s > FAINT_S
+        return self._thresholds.regain if is_stale else self._thresholds.keep
 
     @property
     def is_confirming(self) -> bool:
@@ -85,6 +90,8 @@ class StateMachine:
             is_seen = confidence >= self.needed and confidence > 0
             self._held.clear()
         if is_seen:
+            is_faint = confidence < self._thresholds.regain
+            self._faint_s = self._faint_s + min(self.clock.period, FAINT_S / 2) if is_faint else 0.0
             self.clock.see()
             self.state = State.TRACKING
         else:

@@ -19,6 +19,10 @@ from parallel_tracker.tracking.rules import Rules
 
 # Often enough to keep up with a turn or a wingbeat. Each costs a pass of the template side.
 RECENT_INTERVAL_S = 0.45
+# While PSH's score is this high, the templates in use are still good and this interval will do.
+UNCHANGED_SCORE, UNCHANGED_INTERVAL_S = 0.98, 0.95
+# On a fast camera, a new template waits this long for a frame that has time to encode it.
+NEWS_PATIENCE_S = 0.3
 # An unseen target is sought with one of this many recent templates: the newest that had this
 # confidence, or else the one that came nearest to it.
 LATEST_KEPT, CLEAR_CONFIDENCE = 4, 0.9
@@ -40,6 +44,7 @@ class Templates:
         self.first = self.long_term = self.recent = Template(crop_template(frame, box))
         self.trusted = self.first
         """The recent template as it was before any review, which may find a rival in it."""
+        self._before_recent = self.first
         self._latest: deque[tuple[float, Template]] = deque(maxlen=LATEST_KEPT)
         self._first_slot: Memory | None = None
         self._frames = 0
@@ -57,9 +62,15 @@ class Templates:
         """The last few recent templates' surest. The newest may show the cover that came next."""
         return max(reversed(self._latest), key=itemgetter(0), default=(0, self.recent))[1]
 
+    @property
+    def latest_ready(self) -> Template:
+        """The recent template, or the one before while that waits for a frame to be encoded in."""
+        can_wait = self.has_news and self._recent_age_s < NEWS_PATIENCE_S
+        return self._before_recent if can_wait else self.recent
+
     def distrust_recent(self) -> None:
         """Go back to the trusted template."""
-        self.recent = self.trusted
+        self.recent = self._before_recent = self.trusted
         self._latest.clear()
 
     @property
@@ -79,7 +90,14 @@ class Templates:
         """Have everything encoded again, since an engine that failed may have left nonsense."""
         self._first_slot = None
         latest = (template for _, template in self._latest)
-        for template in (self.first, self.long_term, self.recent, self.trusted, *latest):
+        for template in (
+            self.first,
+            self.long_term,
+            self.recent,
+            self.trusted,
+            self._before_recent,
+            *latest,
+        ):
             template.memory = None
 
     def offer_long_term(self, frame: Picture, box: Box, match: Match, rules: Rules) -> None:
@@ -89,11 +107,13 @@ class Templates:
         if match.confidence > max(best_so_far, threshold) or not threshold:
             self._best, self._best_match = Template(crop_template(frame, box)), match
 
-    def offer_recent(self, frame: Picture, box: Box, confidence: float) -> None:
+    def offer_recent(self, frame: Picture, box: Box, match: Match) -> None:
         """Make this crop the recent template, if one is due."""
-        if self._recent_age_s >= RECENT_INTERVAL_S:
+        is_unchanged = match.evidence.score > UNCHANGED_SCORE
+        if self._recent_age_s >= (UNCHANGED_INTERVAL_S if is_unchanged else RECENT_INTERVAL_S):
+            self._before_recent = self.recent
             self.recent, self._recent_age_s = Template(crop_template(frame, box)), 0.0
-            self._latest.append((min(confidence, CLEAR_CONFIDENCE), self.recent))
+            self._latest.append((min(match.confidence, CLEAR_CONFIDENCE), self.recent))
 
     def count_frame(self, period: float, rules: Rules) -> Match | None:
         """At a window's end its best crop is installed, or the first template if none passed.

@@ -76,6 +76,7 @@ class Track:
         if machine.state is State.LOST and (self._is_blank or has_timed_out):
             return None
         is_sure = self.result.confidence >= self._thresholds.sure and not machine.has_gap
+        is_sure &= not self._identity.is_mistakable
         return self._finder.find(scene, network, rules.parts.recovery, is_sure)
 
     def settle(self, scene: Scene, match: Match | None, rules: Rules) -> Result:
@@ -170,13 +171,14 @@ class Track:
             return
         motion, templates, gallery = self._motion, self.templates, self._identity.gallery
         period = self.machine.clock.period
-        is_good = match.confidence >= self._thresholds.template and motion.is_steady
-        if self._identity.is_settled:
+        is_own = not self._identity.is_mistakable
+        is_good = is_own and match.confidence >= self._thresholds.template and motion.is_steady
+        if is_own and self._identity.is_settled:
             templates.offer_long_term(scene.frame, motion.box, match, rules)
             if gallery and is_good:
                 gallery.offer_recent(match.appearance, period)
         if rules.parts.recent_template and is_good:
-            templates.offer_recent(scene.frame, motion.steady_box, match.confidence)
+            templates.offer_recent(scene.frame, motion.steady_box, match)
         self._count_frame(period, rules)
 
     def _count_frame(self, period: float, rules: Rules) -> None:

@@ -160,6 +160,8 @@ def test_evaluate_runs_peers_draws_plots_and_resumes(
     run("evaluate", dataset, "--results", tmp_path / "boxes", "--json", tmp_path / "saved.json")
     first, saved = (json.loads((tmp_path / f"{n}.json").read_text()) for n in ("first", "saved"))
     assert list(saved["trackers"]) == ["ParallelTracker", "TrackerMIL"]
+    assert 0 <= first["trackers"]["TrackerMIL"]["false_tracking"] <= 100
+    assert "calibration_error" not in first["trackers"]["TrackerMIL"]
     for name, scores in saved["trackers"].items():
         assert scores["auc"] == pytest.approx(first["trackers"][name]["auc"], abs=0.2)
 

@@ -1,6 +1,7 @@
 """Identity on made-up appearance vectors, with a PSH that is sure of every candidate."""
 
 import numpy as np
+import pytest
 
 from parallel_tracker import Box
 from parallel_tracker.model.calibration import Calibration, Weights
@@ -76,6 +77,25 @@ def test_a_sure_return_vouches_for_a_moment_for_what_follows_on_from_it() -> Non
     assert returned.judge(turned, doubt=1).confidence == 0
     returned.advance(np.zeros(2), 0.7)
     assert returned.judge(turned, doubt=0).confidence < 0.15
+
+
+@pytest.mark.parametrize(("place", "is_doubted"), [(HERE.shifted(45, 0), True), (FAR, False)])
+def test_looking_like_a_rival_raises_doubt_only_if_that_rival_was_beside_the_target(
+    place: Box, is_doubted: bool
+) -> None:
+    passed = identity()
+    passed.note_others([seen(place, *LOOKALIKE)], HERE)
+    for _ in range(5):
+        passed.advance(np.zeros(2), 0.1)
+        passed.accept(passed.judge(seen(HERE, *LOOKALIKE), doubt=0), 0.1)
+    assert (passed.is_mistakable, passed.is_settled) == (is_doubted, not is_doubted)
+
+
+def test_a_rival_that_psh_never_believed_in_counts_for_less() -> None:
+    believed, scrap = Rivals(3), Rivals(3)
+    believed.add(seen(BESIDE, *LOOKALIKE), 0.9)
+    scrap.add(seen(BESIDE, *LOOKALIKE)._replace(score=0.01), 0.9)
+    assert scrap.likeness(seen(FAR, *TARGET)) < believed.likeness(seen(FAR, *TARGET)) - 0.1
 
 
 def test_the_most_threatening_rival_outlasts_a_flood_of_harmless_ones() -> None:

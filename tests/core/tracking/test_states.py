@@ -78,6 +78,18 @@ def test_a_user_can_ask_for_a_surer_return() -> None:
     assert confirmed_at([0.9] * 10, is_near=True, least_return=0.95) is None
 
 
+@pytest.mark.parametrize("rate_hz", [10, 30, 60])
+def test_a_faint_match_is_kept_for_half_a_second_and_no_longer(rate_hz: int) -> None:
+    machine, faint = StateMachine(THRESHOLDS, 0.0), [THRESHOLDS.keep]
+    scores = faint * (rate_hz // 2) + [THRESHOLDS.regain] + faint * rate_hz
+    states = []
+    for index, score in enumerate(scores, 1):
+        machine.begin_frame(index / rate_hz)
+        states.append(machine.judge(score))
+    assert set(states[: rate_hz + 1]) == {State.TRACKING}
+    assert set(states[-rate_hz // 3 :]) == {State.COASTING}
+
+
 def test_at_a_second_a_frame_one_miss_is_a_loss() -> None:
     machine, states = StateMachine(THRESHOLDS, 0.0), []
     for index, score in enumerate([0.9, 0.4, 0.4, 0.0], 1):

@@ -13,6 +13,10 @@ from parallel_tracker.tracking.templates import Templates
 BOX = Box(12, 12, 8, 8)
 
 
+def match_of(score: float) -> Match:
+    return Match(BOX, score, np.zeros(0, np.float32), Evidence(score))
+
+
 def frame(number: int) -> np.ndarray:
     return np.full((32, 32, 3), (number % 256, number // 256, 0), np.uint8)
 
@@ -28,7 +32,7 @@ def installed(scores: list[float], rules: Rules) -> list[int]:
     templates = Templates(frame(0), BOX)
     numbers = []
     for number, score in enumerate(scores, 1):
-        match = Match(BOX, score, np.zeros(0, np.float32), Evidence(score))
+        match = match_of(score)
         templates.offer_long_term(frame(number), BOX, match, rules)
         templates.count_frame(1 / 30, rules)
         assert templates.recent is templates.long_term
@@ -69,7 +73,7 @@ def test_recent_looks_follow_the_clock(rate_hz: int) -> None:
     for number in range(1, 3 * rate_hz + 1):
         templates.count_frame(1 / rate_hz, Rules())
         if number <= 2 * rate_hz:
-            templates.offer_recent(frame(number), BOX, 1.0)
+            templates.offer_recent(frame(number), BOX, match_of(0.9))
         numbers.add(int(templates.recent.image[64, 64, 0]))
     assert len(numbers) == 5
     assert max(numbers) <= 2 * rate_hz
@@ -85,7 +89,7 @@ def test_impossible_gates_are_refused(values: tuple[int, float]) -> None:
 def test_the_gate_does_not_put_an_older_crop_in_place_of_the_recent_one() -> None:
     templates, rules = Templates(frame(0), BOX), Rules(template_update_interval=2)
     templates.count_frame(1.0, rules)
-    templates.offer_recent(frame(7), BOX, 1.0)
+    templates.offer_recent(frame(7), BOX, match_of(0.9))
     templates.count_frame(1.0, rules)
     assert templates.recent.image[64, 64, 0] == 7
 
@@ -99,7 +103,7 @@ def test_the_search_passes_over_templates_that_a_cover_may_have_spoilt(
     templates = Templates(frame(9), BOX)
     for number, confidence in enumerate(confidences):
         templates.count_frame(1.0, Rules())
-        templates.offer_recent(frame(number), BOX, confidence)
+        templates.offer_recent(frame(number), BOX, match_of(confidence))
     assert templates.clear.image[64, 64, 0] == chosen
     templates.distrust_recent()
     assert templates.clear is templates.first

@@ -35,7 +35,7 @@ from parallel_tracker_training.data.subjects import (
 
 # Clips show real motion but few objects. Staged scenes are endless and bring lookalikes, and
 # those of figures with many views also show objects that turn.
-CLIP_SHARE, STILL_SHARE, STAGED_SHARE, TURNING_SHARE = 0.32, 0.17, 0.19, 0.32
+CLIP_SHARE, STILL_SHARE, STAGED_SHARE, TURNING_SHARE = 0.38, 0.15, 0.18, 0.29
 # How often a lookalike is the target itself in another colour.
 TWIN_SHARE = 0.45
 # How often a figure with many views is repainted, so that a few of them stand for many.

@@ -5,6 +5,6 @@ uint32 primary_id       # The track that the bbox topic follows. Zero: there is 
 
 TrackedBox[] boxes      # One for each target, oldest first. None of them is IDLE.
 
-# For each box, how often its target has been LOST and then found again. A target that was found
-# again is more likely to be a lookalike than one that was never lost.
+# For each box, how often a search has found its target again, after LOST or away from its course.
+# A target that was found again is more likely to be a lookalike than one that was never lost.
 uint32[] recoveries

@@ -24,6 +24,8 @@ class Peer:
     """One of OpenCV's trackers, made to take any box and to answer on every frame."""
 
     def __init__(self, create: Callable[..., Any], *parameters: Any) -> None:
+        self.is_found = True
+        """Whether OpenCV reported success in the latest frame, which is its TRACKING."""
         try:
             self._tracker = create(*parameters)
         except cv2.error as error:
@@ -39,8 +41,8 @@ class Peer:
 
     def update(self, frame: Image) -> Box:
         """The last box stands when the tracker gives up."""
-        is_found, box = self._tracker.update(frame) if self._tracker else (False, ())
-        if is_found:
+        self.is_found, box = self._tracker.update(frame) if self._tracker else (False, ())
+        if self.is_found:
             self._box = Box(*box)
         return self._box
 

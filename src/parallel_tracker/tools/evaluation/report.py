@@ -29,7 +29,7 @@ class Report:
         return mean_score(self._sequences.values())
 
     def add(self, sequence: Sequence, rows: NDArray[np.float64]) -> None:
-        """Each row is a box. Ours also hold the confidence, and 1 if the state was TRACKING."""
+        """Each row is a box, and may go on with a confidence and 1 if the state was TRACKING."""
         hidden = sequence.hidden if sequence.is_lasot else None
         score = self._sequences[sequence.name] = score_sequence(rows[:, :4], sequence.boxes, hidden)
         for attribute in sequence.attributes:
@@ -60,7 +60,8 @@ class Report:
         return {name: mean_score(scores) for name, scores in sorted(self._attributes.items())}
 
     def _trust(self) -> dict[str, float]:
-        return measure_trust(*np.vstack(self._claims).T)._asdict() if self._claims else {}
+        trust = measure_trust(*np.vstack(self._claims).T)._asdict() if self._claims else {}
+        return {name: percent for name, percent in trust.items() if np.isfinite(percent)}
 
 
 def table(title: str, rows: list[tuple[str, Score]]) -> Iterator[str]:

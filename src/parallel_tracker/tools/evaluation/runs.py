@@ -42,7 +42,7 @@ class Entrant(NamedTuple):
 def run_all(
     entrants: list[Entrant], sequences: list[Sequence], jobs: int
 ) -> Iterator[tuple[str, Sequence, NDArray[np.float64]]]:
-    """Rows of x, y, w, h for each frame. Ours add the confidence, and 1 if TRACKING."""
+    """Rows of x, y, w, h, the confidence and 1 if TRACKING. A peer's confidence is NaN."""
     passes = [(entrant, sequence) for entrant in entrants for sequence in sequences]
     # This also finds missing footage before any work is done.
     files = [_remembered_at(*each) for each in passes]
@@ -134,5 +134,5 @@ def _peers(entrant: Entrant, sequence: Sequence) -> Iterator[tuple[float, ...]]:
     first = next(images).image[:, :]
     box = visible_target(sequence.boxes[0], *image_size(first))
     peer.init(first, box)
-    yield box
-    yield from (peer.update(frame.image[:, :]) for frame in images)
+    yield *box, np.nan, True
+    yield from ((*peer.update(frame.image[:, :]), np.nan, peer.is_found) for frame in images)

@@ -21,7 +21,10 @@ class Trust(NamedTuple):
     missed_tracking: float
     """Of the frames with a good box: those that do not say TRACKING."""
     calibration_error: float
-    """The mean gap between the confidence and the share of good boxes, in bins of confidence."""
+    """The mean gap between the confidence and the share of good boxes, in bins of confidence.
+
+    It is NaN for a tracker whose confidences are.
+    """
 
 
 def measure_trust(
@@ -30,7 +33,7 @@ def measure_trust(
     """For each frame: its box's IoU with the truth, its confidence, and 1 if it said TRACKING."""
     tracking = is_tracking > 0
     good = overlap > GOOD_BOX_IOU
-    bins = np.minimum(confidence * CONFIDENCE_BINS, CONFIDENCE_BINS - 1).astype(int)
+    bins = np.fmin(confidence * CONFIDENCE_BINS, CONFIDENCE_BINS - 1).astype(int)
     return Trust(
         _percent((tracking & (overlap < WRONG_BOX_IOU)).sum(), tracking.sum()),
         _percent((good & ~tracking).sum(), good.sum()),

@@ -18,6 +18,7 @@ from parallel_tracker.tools.evaluation.dataset import Sequence
 from parallel_tracker.tools.evaluation.trust import WRONG_BOX_IOU
 from parallel_tracker.tools.fitting.samples import Sample, collect
 from parallel_tracker.tracker import Tracker
+from parallel_tracker.tracking.identity import RETURN_DOUBT
 from parallel_tracker.tracking.states import CONFIRMATIONS
 
 # Each weight is pulled towards its earlier value this strongly, so that it stays where a few
@@ -90,7 +91,7 @@ def stranger_peaks(calibration: Calibration, runs: list[list[Sample]]) -> list[f
         wrong = [
             calibration.confidence(evidence) * (overlap < WRONG_BOX_IOU)
             for evidence, overlap in run
-            if evidence.doubt == 1
+            if evidence.doubt >= RETURN_DOUBT
         ]
         if len(wrong) >= CONFIRMATIONS:
             peaks.append(float(sliding_window_view(wrong, CONFIRMATIONS).mean(1).max()))
