@@ -62,7 +62,8 @@ def away_and_back(frames: list[Frame], rate_hz: int) -> list[Image]:
     """Another scene is cut in for 1.4 times the coasting, and the target comes back far away."""
     other = np.ascontiguousarray(frames[0].image[::-1, :, [0, 2, 1]])
     away = [other] * int(1.4 * COAST_S * rate_hz)
-    return [each.image for each in frames[:10]] + away + [np.roll(frames[9].image, 250, 1)] * 10
+    back = [np.roll(frames[9].image, 250, 1)] * max(10, rate_hz // 3)
+    return [each.image for each in frames[:10]] + away + back
 
 
 @pytest.mark.parametrize("rate_hz", [10, 30, 60])
@@ -70,7 +71,8 @@ def test_a_target_that_comes_back_far_away_is_found(
     rate_hz: int, frames: list[Frame], box: Box
 ) -> None:
     results = play(away_and_back(frames, rate_hz), box, rate_hz)
-    assert State.TRACKING not in {each.state for each in results[10 : CONFIRMATIONS - 11]}
+    earliest = 10 + int(1.4 * COAST_S * rate_hz) + CONFIRMATIONS - 1
+    assert State.TRACKING not in {each.state for each in results[10:earliest]}
     assert is_on(results[-1], results[9].box.shifted(250, 0))
 
 

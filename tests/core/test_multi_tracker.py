@@ -8,7 +8,7 @@ from parallel_tracker.camera.frames import Frame
 from parallel_tracker.errors import EngineError
 from parallel_tracker.model.engines.onnx_runtime import OnnxRuntimeEngine
 from parallel_tracker.model.folder import Model
-from parallel_tracker.model.graphs import DENSE, TEMPLATES, Tensors
+from parallel_tracker.model.graphs import DENSE, NEAR, TEMPLATES, Tensors
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,7 @@ def test_targets_on_one_engine_get_the_results_and_the_cost_of_separate_trackers
     assert [[each[track_id] for each in found] for track_id in (1, 2)] == expected
     assert {each.state for each in found[20].values()} == {State.TRACKING}
     assert shared.runs == alone[0].runs + alone[1].runs
-    assert {count for key, count in shared.runs.items() if key != DENSE} == {1}
+    assert {count for key, count in shared.runs.items() if key not in (DENSE, NEAR)} == {1}
 
 
 def test_two_trackers_can_take_turns_on_one_engine(pair: tuple[list[Frame], list[Box]]) -> None:

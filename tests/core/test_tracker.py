@@ -70,8 +70,8 @@ def test_every_mode_tracks_in_a_way_of_its_own(frames: list[Frame], box: Box) ->
         last // 255,
         last // 255,
     ]
-    images = [each.image for each in frames[:12]] + trials + [np.roll(last, 250, 1)] * 6
-    stamps = np.cumsum([1 / 10] * 15 + [0.6] * 2 + [1 / 30] * 6)
+    images = [each.image for each in frames[:12]] + trials + [np.roll(last, 250, 1)] * 12
+    stamps = np.cumsum([1 / 30] * 4 + [1 / 5] * 8 + [1 / 10] * 3 + [0.6] * 2 + [1 / 10] * 12)
     flight = [Frame(image, int(1e9 * stamp)) for image, stamp in zip(images, stamps, strict=True)]
     runs = {tuple(r for _, r in Tracker(mode=mode).follow(flight, box)) for mode in MODES}
     assert len(runs) == len(MODES)

@@ -12,7 +12,7 @@ from onnx.reference import ReferenceEvaluator
 from parallel_tracker import Box, State, Tracker
 from parallel_tracker.camera.frames import Frame
 from parallel_tracker.errors import ModelError
-from parallel_tracker.model.crops import SEARCH_SIZES, Window, crop, crop_template
+from parallel_tracker.model.crops import NEAR_SIZE, SEARCH_SIZES, Window, crop, crop_template
 from parallel_tracker.model.engines.onnx_runtime import OnnxRuntimeEngine
 from parallel_tracker.model.engines.tensorrt import turing
 from parallel_tracker.model.engines.tensorrt.library import Library
@@ -70,7 +70,7 @@ def test_a_preset_exports_builds_for_tensorrt_and_tracks(
 
 
 def test_the_shipped_model_is_the_shipped_checkpoint() -> None:
-    parity = Parity(Checkpoint.load(SHIPPED_CHECKPOINT).network, SEARCH_SIZES)
+    parity = Parity(Checkpoint.load(SHIPPED_CHECKPOINT).network, (NEAR_SIZE, *SEARCH_SIZES))
     assert parity.check(Model.load(), FP32).corner_px < 0.01
     assert parity.check(Model.load(), FP16).mean_iou > 0.99
     assert_graphs_keep_the_rules(Model.load())
@@ -79,7 +79,7 @@ def test_the_shipped_model_is_the_shipped_checkpoint() -> None:
 def test_the_graphs_share_their_weights() -> None:
     model, network = Model.load(), Checkpoint.load(SHIPPED_CHECKPOINT).network
     size = sum(file.stat().st_size for file in model.files if FP32 in file.name)
-    assert size < 1.25 * 4 * sum(each.numel() for each in network.parameters())
+    assert size < 1.4 * 4 * sum(each.numel() for each in network.parameters())
 
 
 def test_a_checkpoint_of_format_1_exports_and_finds_what_its_released_folder_does(
@@ -106,7 +106,7 @@ def true_fp16_overlap(first: Frame, box: Box, later: Frame, place: Box) -> float
         PRIOR: prior_map(160, 0.5),
     }
     values = dict(case)
-    for graph in model.graphs_for(DENSE, 160).values():
+    for graph in (FIRST, SECOND, model.head_graph(DENSE, 160)):
         run = ReferenceEvaluator(onnx.load(model.file(graph, FP16)))
         outputs = run.run(None, {name: values[name] for name in run.input_names})
         values.update(zip(run.output_names, outputs, strict=True))

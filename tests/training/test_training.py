@@ -86,7 +86,7 @@ def test_an_untrained_network_learns_both_stages(data: Path) -> None:
 
 def test_the_identity_loss_teaches_an_untrained_head_to_tell_targets_apart(data: Path) -> None:
     torch.manual_seed(0)
-    network, batch = ParallelTracker(ONBOARD), draw_batch(data, 24, 128)
+    network, batch = ParallelTracker(ONBOARD), draw_batch(data, 48, 128)
     with torch.no_grad():
         crops = network.patches(batch.templates), network.patches(batch.searches)
     optimiser, log = torch.optim.Adam(network.appearance_head.parameters(), 3e-3), []
@@ -96,7 +96,7 @@ def test_the_identity_loss_teaches_an_untrained_head_to_tell_targets_apart(data:
         log[-1]["loss"].backward()
         optimiser.step()
     assert log[-1]["loss"] < log[0]["loss"] / 2
-    assert log[-1]["identity"] > log[0]["identity"] + 0.1
+    assert 1 - log[-1]["identity"] < (1 - log[0]["identity"]) / 2
 
 
 @pytest.mark.slow

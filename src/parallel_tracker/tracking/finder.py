@@ -38,7 +38,8 @@ class Finder:
         """What this frame's looks found at the expected place and on a scout."""
         self.is_expected = True
         """Whether this frame's match comes from the expected place."""
-        self._searches = self._coasted = 0
+        self._searches = 0
+        self._is_search_next = False
 
     def begin_frame(self) -> None:
         self.seen, self.is_expected = [], True
@@ -53,12 +54,12 @@ class Finder:
         self._searches = 0
         can_search = can_recover and self._identity.gallery is not None
         is_hurried, is_coasting = machine.clock.is_hurried, machine.state is State.COASTING
-        self._coasted = self._coasted + 1 if is_coasting else 0
         # With one look a frame, the expected place takes turns with the rest, and goes first.
-        is_search_turn = self.lookout.held or self._coasted % 2 == 0
+        is_search_turn, self._is_search_next = self.lookout.held or self._is_search_next, False
         if can_search and is_hurried and is_coasting and is_search_turn:
             return self._search_early(scene, network)
         match = self._pursue(scene, network, is_sure)
+        self._is_search_next = is_coasting and match.confidence < machine.needed
         if match.confidence >= machine.needed:
             self._scout(scene, network, match.box, has_time=not is_hurried)
         elif can_search and not is_hurried:

@@ -89,15 +89,8 @@ class Templates:
     def forget_memories(self) -> None:
         """Have everything encoded again, since an engine that failed may have left nonsense."""
         self._first_slot = None
-        latest = (template for _, template in self._latest)
-        for template in (
-            self.first,
-            self.long_term,
-            self.recent,
-            self.trusted,
-            self._before_recent,
-            *latest,
-        ):
+        named = self.first, self.long_term, self.recent, self.trusted, self._before_recent
+        for template in (*named, *(template for _, template in self._latest)):
             template.memory = None
 
     def offer_long_term(self, frame: Picture, box: Box, match: Match, rules: Rules) -> None:

@@ -54,11 +54,6 @@ class Track:
         self._identity.note_others(others, box)
         self._finder = Finder(scene, self.machine, self._motion, self._identity, self.templates)
 
-    @property
-    def has_glided(self) -> bool:
-        """Whether the latest frame's box was carried on from the last look."""
-        return self._glided is not None
-
     def begin_frame(self, scene: Scene, stamp: float | None) -> None:
         self.machine.begin_frame(stamp, self._motion.is_new_view(scene.size))
         self._finder.begin_frame()

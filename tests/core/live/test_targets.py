@@ -52,7 +52,7 @@ def test_a_stamped_box_starts_on_its_own_object_at_any_size(
         assert (result.state, result.box.overlap(truth(index)) > 0.6) == (State.TRACKING, True)
 
 
-@pytest.mark.parametrize("failing_run", [0, 1, 2, 9, 20])
+@pytest.mark.parametrize("failing_run", [0, 1, 2, 9, 14])
 def test_an_engine_error_does_not_discard_a_catch_up(
     failing_run: int, rig: Rig, frames: list[Frame], flight: GeneratedFlight
 ) -> None:

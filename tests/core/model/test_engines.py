@@ -16,7 +16,7 @@ from parallel_tracker.model.engines.choice import GPU_ENGINES, choose_engine, fi
 from parallel_tracker.model.engines.onnx_runtime import CPU, CUDA, OnnxRuntimeEngine
 from parallel_tracker.model.engines.tensorrt.cuda import find_gpu
 from parallel_tracker.model.folder import FP16, Model
-from parallel_tracker.model.graphs import CORNER, DENSE, FIRST, PRIOR, SEARCH, SECOND, Tensors
+from parallel_tracker.model.graphs import CORNER, DENSE, FIRST, NEAR, PRIOR, SEARCH, SECOND, Tensors
 from parallel_tracker.model.network import Network
 from parallel_tracker.tools.evaluation.metrics import overlaps
 from tests.core.model.simulated_gpu import Driver, simulated_engine
@@ -198,14 +198,21 @@ class Slowed(OnnxRuntimeEngine):
 class Misled(OnnxRuntimeEngine):
     """As a GPU is that reads stale memory."""
 
+    wrong_graph = DENSE
+
     def run(self, graph: str, tensors: Tensors) -> Tensors:
-        return super().run(graph, {**tensors, SEARCH: np.zeros((160, 160, 3), np.uint8)})
+        stale = {SEARCH: 0 * tensors[SEARCH]} if graph == self.wrong_graph else {}
+        return super().run(graph, tensors | stale)
 
 
 @pytest.mark.usefixtures("_own_clock")
-def test_auto_passes_over_engines_that_are_wrong_or_slow(caplog: pytest.LogCaptureFixture) -> None:
+@pytest.mark.parametrize("wrong_graph", [DENSE, NEAR])
+def test_auto_passes_over_engines_that_are_wrong_or_slow(
+    wrong_graph: str, caplog: pytest.LogCaptureFixture
+) -> None:
     model = Model.load()
     quick, slow, wrong = open_engine(FP16), Slowed(model, DENSE), Misled(model, DENSE)
+    wrong.wrong_graph = wrong_graph
     with caplog.at_level(logging.INFO, "parallel_tracker"):
         assert first_that_works({"a": lambda: wrong, "b": lambda: quick}, slow, False) is quick
         assert first_that_works({"c": lambda: slow}, quick, False) is quick

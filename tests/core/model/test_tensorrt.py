@@ -38,7 +38,8 @@ def other_model(tmp_path: Path) -> Model:
 
 def test_the_command_builds_a_plan_for_each_graph(built: Path) -> None:
     plans = read_plans(built, Model.load())
-    assert list(plans) == ["first", "second", "dense.160", "dense.320", "corner.160", "corner.320"]
+    heads = ["dense.160", "dense.320", "corner.160", "corner.320"]
+    assert list(plans) == ["first", "second", *heads, "near"]
     assert all(len(plan) > 10**5 for plan in plans.values())
     assert list(built.parent.iterdir()) == [built]
 
@@ -87,7 +88,7 @@ def test_a_cache_that_cannot_be_written_is_not_fatal(
     (tmp_path / "file").touch()  # Even root cannot make a folder in a file.
     with caplog.at_level(logging.WARNING):
         plans = load_or_build(tmp_path / "file" / "a.engine", other_model, dict, may_build=True)
-    assert list(plans) == ["first", "second", "dense.160"]
+    assert list(plans) == ["first", "second", "dense.160", "near"]
     assert "cannot be cached" in caplog.text
 
 

@@ -5,7 +5,7 @@ import signal
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from threading import Event, Thread
 from typing import Any
@@ -199,7 +199,7 @@ def test_a_phone_needs_the_token_and_picks_by_touch(
 
 
 def test_no_terminal_leaves_the_camera_sending_to_a_console_that_does_not_read(
-    camera: Camera,
+    camera: Camera, request: pytest.FixtureRequest
 ) -> None:
     async def watch(client: Client) -> None:
         await client.until(lambda: client.jpeg)
@@ -209,6 +209,9 @@ def test_no_terminal_leaves_the_camera_sending_to_a_console_that_does_not_read(
         process.send_signal(signal.SIGHUP)
 
     options = ["--ros-args", "-p", "port:=0", "-r", f"image:={TOPIC}"]
+    # Under nohup the console would inherit the wish to outlive its terminal.
+    request.addfinalizer(partial(signal.signal, signal.SIGHUP, signal.getsignal(signal.SIGHUP)))
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
     with running("console", options, subprocess.PIPE) as process:
         use_page(printed_address(process), watch)
         assert process.wait(TIMEOUT_S) == 0

@@ -21,7 +21,7 @@ from std_msgs.msg import Header
 from parallel_tracker import Box
 from parallel_tracker.camera.frames import Frame
 from parallel_tracker.model.folder import FP32, SHIPPED_MODEL, Model
-from parallel_tracker.model.graphs import DENSE
+from parallel_tracker.model.graphs import DENSE, NEAR
 from parallel_tracker.tools.benchmark.usage import peak_memory_mb
 from parallel_tracker.tools.generated.flight import GeneratedFlight
 from parallel_tracker_ros.messages import box_of, byte_array, header_of
@@ -52,12 +52,13 @@ dense = Mul(sound, factor)
 @pytest.fixture
 def faulty_model(tmp_path: Path) -> Path:
     model = replace(Model.load(), folder=shutil.copytree(SHIPPED_MODEL, tmp_path / "model"))
-    file = model.file(model.head_graph(DENSE, 160), FP32)
-    graph = onnx.load(file, load_external_data=False)
-    for node in graph.graph.node:
-        node.output[:] = ["sound" if name == DENSE else name for name in node.output]
-    graph.graph.node.extend(map(parse_node, SABOTAGE.strip().splitlines()))
-    file.write_bytes(graph.SerializeToString())
+    for name in (model.head_graph(DENSE, 160), NEAR):
+        file = model.file(name, FP32)
+        graph = onnx.load(file, load_external_data=False)
+        for node in graph.graph.node:
+            node.output[:] = ["sound" if each == DENSE else each for each in node.output]
+        graph.graph.node.extend(map(parse_node, SABOTAGE.strip().splitlines()))
+        file.write_bytes(graph.SerializeToString())
     model.write_manifest()
     return model.folder
 

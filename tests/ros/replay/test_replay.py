@@ -233,7 +233,7 @@ def test_replay_check_passes_and_fails_by_its_score(
     usual = [recordings["mcap"], f"--expected={expected}", "--start=0.2", f"--params-file={params}"]
     for options, code, words in [
         (["--end=0.5", "--min-auc=60"], 0, "PASS: AUC"),
-        (["--end=0.5", "--min-auc=95"], 1, "FAIL: AUC"),
+        (["--end=0.5", "--min-auc=99"], 1, "FAIL: AUC"),
         (["--end=0.4", "--min-auc=60"], 1, "has 9 boxes but 6 frames"),
     ]:
         with running("replay_check", [*usual, *options]) as check:
