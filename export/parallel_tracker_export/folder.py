@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from parallel_tracker.model.crops import NEAR_SIZE
+from parallel_tracker.model.crops import NEAR_SIZE, SEARCH_SIZES
 from parallel_tracker.model.folder import FP16, Model
 from parallel_tracker.model.graphs import CORNER, DENSE, SCORE_COLUMN
 from parallel_tracker.storage import staged
@@ -28,11 +28,10 @@ def export_model(
     A CPU takes the smallest of `search_sizes` by default, and a GPU the first. The calibration
     is fitted on `clips`, if there are any.
     """
-    trained = Checkpoint.load(checkpoint)
-    network = trained.network
+    network = Checkpoint.load(checkpoint).network
     sizes = tuple(dict.fromkeys(search_sizes or [network.preset.search_size]))
-    # Weights that were not trained on the near region are not asked about it.
-    has_near = trained.recipe.get("near_share") and DENSE in heads_of(network)
+    # The near region stands in for the smaller search region, which the paper's network lacks.
+    has_near = DENSE in heads_of(network) and min(sizes) == min(SEARCH_SIZES)
     traced = (*sizes, NEAR_SIZE) if has_near else sizes
     parity, graphs = Parity(network, traced), split(trace(network, traced))
     shapes = {head: parity.expected[head, sizes[0]].shape for head in heads_of(network)}

@@ -37,6 +37,9 @@ CLOSE_MARGIN, CLOSE_RIVAL_LIKENESS = 0.05, 0.8
 # Under this margin the neighbour may have taken the box. Nothing is learnt from such a sighting,
 # and doubt builds up, at a rate that would make it complete in this time.
 MISTAKABLE_MARGIN, MISTAKEN_S = -0.08, 0.75
+# A sighting with any doubt is also a close call if its likeness is under this, since it is often
+# a part of the background.
+LEAST_USUAL_LIKENESS = 0.65
 # How long after a return, and after a close call, something else can still prove to be the target.
 RETURN_REVIEW_S, CLOSE_CALL_REVIEW_S = 20.0, 4.0
 # To do so it must be this much more like the target than what was taken has ever been, or else
@@ -140,8 +143,10 @@ class Identity:
         change = period / (MISTAKEN_S if self.is_mistakable else -PROBATION_S)
         self._doubt = min(max(doubt + change, 0.0), 1.0)
         is_return = doubt >= RETURN_DOUBT
-        is_close_call = self.is_mistakable or (
-            margin < CLOSE_MARGIN and likeness - margin > CLOSE_RIVAL_LIKENESS
+        is_close_call = (
+            self.is_mistakable
+            or (margin < CLOSE_MARGIN and likeness - margin > CLOSE_RIVAL_LIKENESS)
+            or (doubt > 0 and likeness < LEAST_USUAL_LIKENESS)
         )
         if self._review is None and (is_return or is_close_call):
             self._review = _Review(deepcopy(self._known), CLOSE_CALL_REVIEW_S)

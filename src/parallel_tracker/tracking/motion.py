@@ -26,7 +26,7 @@ STEADY_SIZE_CHANGE = 0.45
 # the camera's motion over a bare picture, and a lost target's own.
 CAMERA_FADES_S = 1.0
 VELOCITY_FADES_S = 5.0
-# The deviation of the expected place in target sizes, and its growth with the time unseen.
+# The least deviation of the expected place in target sizes, and its growth with the time unseen.
 DEVIATION = 0.3
 DEVIATION_GROWTH_PER_S = 1.0
 # After this long unseen, a match at the expected place is as doubtful as one anywhere. Half of
@@ -90,7 +90,8 @@ class Motion:
     def deviation(self) -> float:
         """Of the target's distance from `expected_box`, in target sizes."""
         gap_s = JUMP_S if self._clock.has_jumped else self._clock.period
-        return DEVIATION + DEVIATION_GROWTH_PER_S * (self._clock.unseen_s + gap_s)
+        usual = max(DEVIATION, USUAL_MISSES * self._usual_miss)
+        return usual + DEVIATION_GROWTH_PER_S * (self._clock.unseen_s + gap_s)
 
     @property
     def usual_reach(self) -> float:

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from parallel_tracker.camera.frames import Picture, image_size, thumbnail
 
 # Enough to measure a shift to a few pixels of a 720p frame, in a tenth of a millisecond.
-OUTLINE_SIZE = (64, 36)
+OUTLINE_SIZE = (128, 72)
 # Fine detail aliases in so small a picture, and shifts unevenly where there is parallax or water.
-# So it is shrunk from this size and blurred by this many pixels, and the peak is where most agrees.
-THUMBNAIL_SIZE, BLUR_PX = (128, 72), 0.6
+# So it is blurred by this many of its pixels, and the peak is where most of the picture agrees.
+BLUR_PX = 1.06
 # The peak is 1 for a pure shift, and lower than this between unrelated pictures.
 MIN_CORRELATION = 0.3
 _WINDOW = cv2.createHanningWindow(OUTLINE_SIZE, cv2.CV_32F)
@@ -38,8 +38,7 @@ class Scene:
 
         `cv2.phaseCorrelate` would work out both frames' again each time, at thrice the cost.
         """
-        grey = cv2.cvtColor(thumbnail(self.frame, THUMBNAIL_SIZE), cv2.COLOR_BGR2GRAY)
-        grey = cv2.resize(grey, OUTLINE_SIZE, interpolation=cv2.INTER_AREA)
+        grey = cv2.cvtColor(thumbnail(self.frame, OUTLINE_SIZE), cv2.COLOR_BGR2GRAY)
         faded = (grey.astype(np.float32) - cv2.mean(grey)[0]) * _WINDOW
         spectrum = cv2.dft(faded, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)
         return (spectrum * (_BLUR / (np.abs(spectrum) + 1e-3))).view(np.float32)

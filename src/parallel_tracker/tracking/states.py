@@ -22,7 +22,7 @@ from parallel_tracker.tracking.clock import Clock
 # How long a prediction is worth following: long enough to pass a tree or a pole.
 COAST_S = 1.0
 # A target may look wrong for this long, as in a turn. What stays faint for longer is usually the
-# cover that hid it.
+# cover that hid it. A match is faint if it is nearer to `keep` than to `regain`.
 FAINT_S = 0.55
 # One good frame can be chance, so a lost target must be matched in this many in a row.
 CONFIRMATIONS = 3
@@ -90,7 +90,7 @@ class StateMachine:
             is_seen = confidence >= self.needed and confidence > 0
             self._held.clear()
         if is_seen:
-            is_faint = confidence < self._thresholds.regain
+            is_faint = confidence < (self._thresholds.keep + self._thresholds.regain) / 2
             self._faint_s = self._faint_s + min(self.clock.period, FAINT_S / 2) if is_faint else 0.0
             self.clock.see()
             self.state = State.TRACKING

@@ -91,6 +91,13 @@ def test_looking_like_a_rival_raises_doubt_only_if_that_rival_was_beside_the_tar
     assert (passed.is_mistakable, passed.is_settled) == (is_doubted, not is_doubted)
 
 
+@pytest.mark.parametrize(("doubt", "is_challenged"), [(0.0, False), (0.1, True)])
+def test_a_poor_likeness_after_a_gap_can_be_challenged(doubt: float, is_challenged: bool) -> None:
+    strayed = identity()
+    strayed.accept(strayed.judge(seen(HERE, 0.5, 0, 1), doubt), 0.1)
+    assert (strayed.note_others([seen(FAR, *TARGET)], HERE) is not None) == is_challenged
+
+
 def test_a_rival_that_psh_never_believed_in_counts_for_less() -> None:
     believed, scrap = Rivals(3), Rivals(3)
     believed.add(seen(BESIDE, *LOOKALIKE), 0.9)

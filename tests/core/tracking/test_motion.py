@@ -55,6 +55,13 @@ def test_a_stray_between_looks_moves_the_search_once(camera_right: float) -> Non
     assert target.motion.expected_box[:2] == pytest.approx((410 + max(camera_right, 12), 96), abs=1)
 
 
+def test_the_prior_is_wider_until_the_velocity_is_known() -> None:
+    assert (
+        Motion(Box(100, 100, 40, 40), SIZE, Clock(0.0)).deviation
+        > 1.5 * Target(30).motion.deviation
+    )
+
+
 def test_doubt_grows_with_distance_and_with_time_unseen() -> None:
     target = Target(10)
     motion = target.at(3.1)
