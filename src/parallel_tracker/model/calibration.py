@@ -12,7 +12,7 @@ from operator import mul
 from typing import NamedTuple
 
 # A larger margin over the rivals than this counts as this, since it only means that none is close.
-MAX_MARGIN = 0.3
+MAX_MARGIN = 0.2
 # PSH's score is held this far from 0 and 1, where FP16 has nothing left to resolve.
 LEAST_SCORE = 1e-4
 # Where there is a gallery, PSH's log-odds are capped here, since it is as sure of a lookalike.

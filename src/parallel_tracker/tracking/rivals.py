@@ -12,6 +12,9 @@ MAX_RIVALS = 64
 SAME_VIEW = 0.93
 # A match where a rival was just seen counts as this much more like it.
 PLACE_BONUS = 0.1
+# Most rivals are scraps of background that PSH never took for the target. A match counts as this
+# much less like those.
+UNCONVINCING_DISCOUNT = 0.15
 # The deviation of a rival's place in its own sizes, and how fast that knowledge fades.
 PLACE_DEVIATION = 0.4
 PLACE_FADES_S = 2.0
@@ -28,6 +31,7 @@ class Rivals:
         self._views = np.zeros((MAX_RIVALS, appearance_size), np.float32)
         self._places = np.zeros((MAX_RIVALS, 2))
         self._seen_at = np.zeros(MAX_RIVALS)
+        self._scores = np.zeros(MAX_RIVALS)
         self._beside_at = np.full(MAX_RIVALS, -np.inf)
         # How like the target each was. The least like it is the first to be forgotten.
         self._threat = np.full(MAX_RIVALS, -np.inf)
@@ -46,7 +50,8 @@ class Rivals:
         remoteness = (offsets * offsets).sum(1) / (2 * PLACE_DEVIATION**2)
         staleness = (self._now - self._seen_at[:count]) / PLACE_FADES_S
         bonus = PLACE_BONUS * np.exp(-remoteness - staleness)
-        return float((self._views[:count] @ candidate.appearance + bonus).max())
+        discount = UNCONVINCING_DISCOUNT * (1 - self._scores[:count])
+        return float((self._views[:count] @ candidate.appearance + bonus - discount).max())
 
     def likeness_of_neighbours(self, appearance: NDArray[np.float32]) -> float:
         """To the likest of those that were lately beside the target. 0 if there are none."""
@@ -60,7 +65,8 @@ class Rivals:
         if alike[index] < SAME_VIEW:
             index = int((self._threat - FORGET_PER_S * (self._now - self._seen_at)).argmin())
             self._count = max(self._count, index + 1)
-            self._beside_at[index] = -np.inf
+            self._scores[index], self._beside_at[index] = 0.0, -np.inf
+        self._scores[index] = max(self._scores[index], candidate.score)
         if is_beside:
             self._beside_at[index] = self._now
         self._views[index], self._places[index] = candidate.appearance, candidate.box.centre

@@ -98,6 +98,13 @@ def test_a_poor_likeness_after_a_gap_can_be_challenged(doubt: float, is_challeng
     assert (strayed.note_others([seen(FAR, *TARGET)], HERE) is not None) == is_challenged
 
 
+def test_a_rival_that_psh_never_believed_in_counts_for_less() -> None:
+    believed, scrap = Rivals(3), Rivals(3)
+    believed.add(seen(BESIDE, *LOOKALIKE), 0.9)
+    scrap.add(seen(BESIDE, *LOOKALIKE)._replace(score=0.01), 0.9)
+    assert scrap.likeness(seen(FAR, *TARGET)) < believed.likeness(seen(FAR, *TARGET)) - 0.1
+
+
 def test_the_most_threatening_rival_outlasts_a_flood_of_harmless_ones() -> None:
     rng, rivals = np.random.default_rng(0), Rivals(32)
     threat = seen(BESIDE, *rng.normal(size=32))
