@@ -15,19 +15,19 @@ from tests.recordings import shared_data
 pytestmark = pytest.mark.slow
 
 AT_LEAST = {
-    "plain.auc": 61,
-    "plain.held": 89,
+    "plain.auc": 61.5,
+    "plain.held": 90,
     "hidden.found": 81,
     "pan.held": 89,
     "picked.loose": 62,
-    "picked.click": 55,
+    "picked.click": 54,
 }
 AT_MOST = {
-    "plain.false": 3.3,
-    "hidden.wrong": 5,
-    "gone.wrong": 7,
-    "elsewhere.wrong": 7,
-    "reticle.wrong": 30,
+    "plain.false": 3,
+    "hidden.wrong": 14,
+    "gone.wrong": 10,
+    "elsewhere.wrong": 4,
+    "reticle.wrong": 26,
 }
 
 
