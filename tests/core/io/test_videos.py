@@ -47,6 +47,9 @@ def write(
 ) -> Path:
     """With B-frames and a key frame every eight. `ticks` are thirtieths of a second."""
     options = {} if codec == "mjpeg" else {"g": "8", "bf": "2", "b_strategy": "0"}
+    if codec == "libx264":
+        # Its vector code does not give the same bytes in every run.
+        options["x264-params"] = "asm=0"
     index_first = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
     with av.open(str(path), "w", container_options=index_first) as container:
         stream = container.add_stream(codec, 30, options=options)
