@@ -23,6 +23,7 @@ from parallel_tracker.errors import FrameError
 
 NEEDS_STILLS = "is H.264 or H.265 video, not still images: republish it as Image or JPEG first"
 _FILE_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
+_JPEG_END = b"\xff\xd9"
 _AS_STORED = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
 
 
@@ -74,12 +75,18 @@ def _view_file(data: Any, name: str, mosaic: str | None = None) -> Picture:
     damaged = FrameError(f"{name} is damaged, or is not a still image such as JPEG or PNG")
     try:
         # Pillow reads only the header. OpenCV would allocate whatever size the header claims.
-        size = PIL.Image.open(BytesIO(data), formats=_FILE_FORMATS).size
+        header = PIL.Image.open(file := BytesIO(data), formats=_FILE_FORMATS)
     except PIL.Image.DecompressionBombError:
         raise FrameError(f"{name} is far too large; {SIZE_LIMIT}") from None
     except (OSError, ValueError):
         raise damaged from None
-    check_size(*size)
+    check_size(*header.size)
+    # OpenCV 4.5 fills in a JPEG that is cut short, and Pillow does not.
+    if header.format == "JPEG" and file.getvalue().rfind(_JPEG_END) < 0:
+        try:
+            header.load()
+        except OSError:
+            raise damaged from None
     try:
         samples = cv2.imdecode(np.frombuffer(data, np.uint8), _AS_STORED)
     except (cv2.error, MemoryError):
